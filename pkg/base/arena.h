@@ -1,0 +1,13 @@
+/* Memory for one small object and its strings, freed all at once. Zero-initialise it. */
+#pragma once
+
+#include <stddef.h>
+
+struct arena {
+    struct arena_block *newest;
+};
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size); /* zeroed */
+const char *arena_strdup(struct arena *arena, const char *text);
+/* Takes the arena by value, so that it may live inside its own memory. */
+void arena_free(struct arena arena);

@@ -1,0 +1,23 @@
+#include "base/err.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+bool err_set(struct err *err, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(err->text, sizeof err->text, format, args);
+    va_end(args);
+    return false;
+}
+
+bool err_prefix(struct err *err, const char *format, ...)
+{
+    struct err cause = *err, context;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(context.text, sizeof context.text, format, args);
+    va_end(args);
+    return err_set(err, "%s: %s", context.text, cause.text);
+}

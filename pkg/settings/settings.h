@@ -1,0 +1,113 @@
+/* A revision's scaling settings, resolved from one table at the time of each decision. Pure. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/err.h"
+#include "base/pairs.h"
+#include "base/times.h"
+
+#define AUTOSCALING_PREFIX "autoscaling.knative.dev/"
+#define SERVING_PREFIX "serving.knative.dev/"
+#define KPA_CLASS "kpa.autoscaling.knative.dev"
+
+enum setting {
+    SET_CLASS,
+    SET_METRIC,
+    SET_TARGET,
+    SET_CONCURRENCY_TARGET_DEFAULT,
+    SET_RPS_TARGET_DEFAULT,
+    SET_TARGET_UTILIZATION,
+    SET_CONCURRENCY_TARGET_PERCENTAGE,
+    SET_ALGORITHM,
+    SET_BURST_CAPACITY,
+    SET_ACTIVATOR_CAPACITY,
+    SET_STABLE_WINDOW,
+    SET_PANIC_WINDOW,
+    SET_PANIC_THRESHOLD,
+    SET_MAX_UP_RATE,
+    SET_MAX_DOWN_RATE,
+    SET_MIN_SCALE,
+    SET_MAX_SCALE,
+    SET_MAX_SCALE_LIMIT,
+    SET_INITIAL_SCALE,
+    SET_ALLOW_ZERO_INITIAL_SCALE,
+    SET_ACTIVATION_SCALE,
+    SET_SPARE_SCALE,
+    SET_SCALE_DOWN_DELAY,
+    SET_SCALE_DOWN_STEP,
+    SET_SCALE_DOWN_TOLERANCE,
+    SET_SCALE_TO_ZERO,
+    SET_UNROUTED_TO_ZERO,
+    SET_GRACE_PERIOD,
+    SET_RETENTION,
+    SET_KEEP_WARM,
+    SET_PROGRESS_DEADLINE,
+    SET_ACTIVATION_BUFFER,
+    SET_PENDING_PERIOD,
+    SET_SERVICE_CONDITIONS,
+    SET_DELETION_COST,
+    SETTING_COUNT,
+};
+
+enum setting_source { FROM_DEFAULT, FROM_CONFIG_MAP, FROM_ANNOTATION, FROM_LEGACY_ANNOTATION };
+enum scaling_metric { METRIC_CONCURRENCY, METRIC_RPS };
+enum averaging { AVERAGE_LINEAR, AVERAGE_WEIGHTED };
+
+/* At most `amount` pods, or percent of the pods, go in any `period`. Off when `period` is 0. */
+struct scale_down_step {
+    double amount;
+    bool percent;
+    msec period;
+};
+
+struct settings {
+    enum scaling_metric metric;
+    enum averaging averaging;
+    double capacity, target; /* of one pod: in all, and times the utilisation */
+    double burst_capacity, activator_capacity;
+    msec stable_window, panic_window;                     /* whole seconds, at least one */
+    double panic_threshold;                               /* a ratio: 2 for 200% */
+    double max_up_rate, max_down_rate;                    /* above 1; may be infinite */
+    int32_t min_scale, max_scale;                         /* a maximum of 0 is none */
+    int32_t initial_scale, activation_scale, spare_scale; /* the last two are 0 when not set */
+    msec scale_down_delay;
+    struct scale_down_step scale_down_step;
+    double scale_down_tolerance; /* a fraction below 1 */
+    bool scale_to_zero, unrouted_to_zero;
+    msec grace_period, retention, keep_warm;
+    msec progress_deadline, activation_buffer;
+    msec pending_period; /* 0 is off */
+    bool service_conditions, deletion_cost;
+    uint8_t sources[SETTING_COUNT]; /* of enum setting_source */
+};
+
+/* Where findings go. `key` is the key that each is about; `message` is a whole sentence that names it. */
+enum finding { FINDING_CHANGE, FINDING_WARNING, FINDING_ERROR };
+struct findings {
+    void (*report)(void *arg, enum finding finding, const char *key, const char *message);
+    void *arg;
+};
+
+/* The cluster's defaults, from config-autoscaler and config-deployment. */
+struct cluster_settings;
+
+struct cluster_settings *cluster_settings_new(void);
+void cluster_settings_free(struct cluster_settings *cluster); /* accepts NULL */
+/* Applies a ConfigMap's whole data; one of another name is ignored. A bad value is an error that gives a
+ * valid example, and its key keeps its last good value. Reports each change, old and new, and warns of near
+ * misses and of keys edited inside _example. Returns true if a value changed. `findings` may be NULL. */
+bool cluster_settings_load(struct cluster_settings *cluster, const char *config_map, struct pairs data,
+                           const struct findings *findings);
+
+/* An annotation beats the ConfigMap, which beats the default; a bad annotation is ignored. Allocates nothing.
+ */
+void settings_resolve(struct settings *settings, const struct cluster_settings *cluster,
+                      struct pairs annotations, int32_t container_concurrency);
+/* Reports what is wrong with a revision's annotations. Bad values, quoted, and keys that have no effect there
+ * are errors; near misses and contradictions that still resolve are warnings. */
+void settings_check_annotations(const struct cluster_settings *cluster, struct pairs annotations,
+                                const struct findings *findings);
+
+/* Appends where a value came from: "annotation autoscaling.knative.dev/minScale", "config-autoscaler
+ * min-scale" or "default min-scale". */
+void settings_put_source(struct buf *out, const struct settings *settings, enum setting setting);
