@@ -13,9 +13,13 @@ struct transfer;
 typedef void transfer_done_fn(void *arg, CURL *easy, CURLcode result, const char *error);
 
 struct transfers *transfers_new(struct ev_loop *loop);
-void transfers_free(struct transfers *pool); /* ends what is left, without calling back */
+void transfers_free(struct transfers *pool); /* ends what is left, without calling back; accepts NULL */
+/* Sends what was just started now, rather than on the loop's next turn. Write callbacks of the pool's
+ * transfers may run before it returns; no `done` does. */
+void transfers_hurry(struct transfers *pool);
 
-/* A handle with kpad's defaults: no signals, HTTP(S) only, a connect timeout, TCP keep-alive, User-Agent. */
+/* A handle with kpad's defaults: no signals, HTTP(S) only, a connect timeout, TCP keep-alive, User-Agent.
+ * The body is discarded unless a write function is set. CURLOPT_PRIVATE belongs to the pool. */
 CURL *transfer_easy(const char *url);
 /* Takes the handle and the header list (which may be NULL). Calls `done` exactly once, never before
  * returning, unless cancelled; the transfer is gone afterwards. */
