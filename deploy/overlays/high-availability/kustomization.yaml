@@ -1,0 +1,8 @@
+# Two replicas, of which a node drain takes one at a time. Apply this instead of deploy/.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../../base
+  - disruption-budget.yaml
+replicas:
+  - {name: autoscaler, count: 2}
