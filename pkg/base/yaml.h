@@ -8,5 +8,5 @@
 cJSON *yaml_parse(const char *bytes, size_t length, struct err *err);
 cJSON *yaml_read_file(const char *path, struct err *err); /* errors name the path too */
 
-/* The line, from 1, of a node in such a tree. */
+/* The line, from 1, of a node in such a tree; for a member, that of its key. 0 for NULL. */
 int yaml_line(const cJSON *node);
