@@ -4,6 +4,15 @@ VERSION := $(shell cat VERSION)
 BUILD   ?= build
 PYTHON  ?= /usr/bin/python3
 PKGS    ?= $(notdir $(wildcard pkg/*))
+PREFIX  ?= /usr/local
+KPAD    ?= $(BUILD)/kpad
+MINUTES ?= 30
+SIZE    ?= 1000
+FUZZ_SECONDS ?= 600
+
+# The harness runs $(KPAD). hack/setup.sh puts programs in the cache.
+export KPAD
+export PATH := $(PATH):$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kpad/bin
 
 CFLAGS    ?= -O2 -g
 WARNINGS  := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
@@ -21,10 +30,14 @@ CMD_SRC   := $(wildcard cmd/kpad/*.c)
 UNIT      := $(patsubst test/unit/%.c,$(BUILD)/unit/%,$(wildcard test/unit/*_test.c))
 FUZZERS   := $(patsubst test/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard test/fuzz/*.c))
 SUPPORT   := $(filter-out %_test.c,$(wildcard test/unit/*.c))
+C_FILES   := $(wildcard $(PKGS:%=pkg/%/*.[ch]) cmd/kpad/*.[ch] test/*/*.[ch])
+
+# A second make, so that nothing is compiled before the set-up is done. It uses every core unless -j was given.
+AFTER_SETUP = $(MAKE) --no-print-directory --silent $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all unit clean
+.PHONY: all setup demo test unit e2e soak bench fuzz fuzz-short lint lint-c lint-scripts format install dist clean
 
 all: $(BUILD)/kpad
 
@@ -64,8 +77,89 @@ $(BUILD)/fuzzers/%: $(BUILD)/fuzzing/test/fuzz/%.o $(BUILD)/fuzzing/libkpad.a
 	@mkdir -p $(@D)
 	clang $(SANITIZE) -fsanitize=fuzzer $^ $(LDLIBS) -o $@
 
+setup:
+	@hack/setup.sh build
+
+demo:
+	@hack/setup.sh demo
+	@+$(AFTER_SETUP) $(KPAD)
+	@$(PYTHON) hack/demo.py $(STORY)
+
+test:
+	@hack/setup.sh test
+	@echo "Building kpad and its tests"
+	@+$(AFTER_SETUP) $(KPAD) $(UNIT)
+	@$(MAKE) --no-print-directory unit
+	@$(MAKE) --no-print-directory e2e
+	@echo "PASS: $(words $(UNIT)) unit test programs and the end-to-end tests"
+
 unit: $(UNIT)
 	@set -e; for test in $^; do $(RUN) $$test; done
+
+e2e: $(KPAD)
+	$(PYTHON) -m pytest $(or $(TESTS),test/e2e)
+
+soak:
+	@hack/setup.sh test
+	@+$(AFTER_SETUP) $(KPAD)
+	PYTHONPATH=test $(PYTHON) test/soak/soak.py --minutes $(MINUTES)
+
+bench:
+	@hack/setup.sh demo
+	@+$(AFTER_SETUP) $(KPAD)
+	PYTHONPATH=test $(PYTHON) -m bench --size $(SIZE) $(OTHER:%=--other %) $(CHURN:%=--churn %) \
+		--output $(BUILD)/bench/$(SIZE).json
+
+# $(call run_fuzzers,FOLDER,FLAGS) keeps new inputs and failures in $(BUILD)/FOLDER, and leaves the seeds as they are.
+define run_fuzzers
+@hack/setup.sh fuzz
+@+$(AFTER_SETUP) $(FUZZERS)
+@set -e; for name in $(or $(FUZZER),$(notdir $(FUZZERS))); do \
+	echo "fuzz $$name"; found=$(BUILD)/$(1)/$$name; mkdir -p $$found; \
+	$(BUILD)/fuzzers/$$name $(2) -timeout=20 -artifact_prefix=$$found- $$found test/fuzz/corpus/$$name \
+		>$$found.log 2>&1 || { tail -n 60 $$found.log; exit 1; }; \
+done
+endef
+
+fuzz:
+	$(call run_fuzzers,fuzz,-max_total_time=$(FUZZ_SECONDS))
+
+fuzz-short:
+	@rm -rf $(BUILD)/fuzz-short
+	$(call run_fuzzers,fuzz-short,-seed=1 -runs=20000 -max_total_time=10)
+
+lint:
+	@hack/setup.sh lint
+	@+$(AFTER_SETUP) --keep-going --output-sync lint-c lint-scripts
+	@echo "PASS: lint"
+
+# The object stands for the headers that the file includes.
+$(BUILD)/tidy/%.ok: $(BUILD)/checked/%.o .clang-tidy
+	@mkdir -p $(@D)
+	clang-tidy --quiet $*.c -- $(COMMON) -fno-caret-diagnostics
+	@touch $@
+
+lint-c: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES))) $(BUILD)/release/libkpad.a
+	clang-format --dry-run --Werror $(C_FILES)
+	hack/check-layers.sh $(BUILD)/release/pkg
+
+lint-scripts:
+	shellcheck .ci/run hack/*.sh
+	ruff check --quiet hack test
+	ruff format --quiet --check hack test
+	$(PYTHON) -m mypy --strict --no-error-summary hack $(wildcard test/harness test/bench test/soak)
+
+format:
+	clang-format -i $(C_FILES)
+	ruff format --quiet hack test
+
+install: $(BUILD)/kpad
+	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/kpad"
+	install -D -m 644 docs/kpad.1 "$(DESTDIR)$(PREFIX)/share/man/man1/kpad.1"
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=kpad-$(VERSION)/ --output=$(BUILD)/kpad-$(VERSION).tar.gz HEAD
 
 clean:
 	rm -rf $(BUILD)

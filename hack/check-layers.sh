@@ -1,0 +1,54 @@
+#!/bin/sh
+# Usage: check-layers.sh OBJECTS   Checks that each folder includes only what it may, and that pkg/scaling is pure.
+# OBJECTS is the folder that holds the release build of pkg/.
+set -eu
+
+objects=$1
+
+# The folders, and the libraries with I/O, whose headers a folder may include beside its own.
+may_include() {
+	case $1 in
+	base) echo "" ;;
+	knative | settings) echo "base" ;;
+	scaling) echo "base knative settings" ;;
+	offline) echo "base knative settings scaling" ;;
+	net) echo "base ev.h curl openssl wslay" ;;
+	kube | stats) echo "base net ev.h curl openssl" ;;
+	buckets) echo "base net kube ev.h" ;;
+	controller) echo "base net kube buckets knative settings scaling stats ev.h" ;;
+	*) echo "pkg/$1 is new: say in $0 what it may include" >&2 && return 1 ;;
+	esac
+}
+
+check_includes() {
+	for path in pkg/*/; do
+		folder=$(basename "$path")
+		allowed=" $folder $(may_include "$folder") "
+		grep -nHE '^#include ("[^"]*/|<(ev\.h|curl/|openssl/|wslay/))' "$path"*.[ch] | while read -r place included; do
+			used=$(echo "$included" | sed -E 's/^.([^/">]*).*/\1/')
+			case $allowed in
+			*" $used "*) ;;
+			*) echo "${place%:*}: pkg/$folder may not include $included" ;;
+			esac
+		done
+	done
+}
+
+# What pkg/scaling may call outside kpad: memory, text and arithmetic.
+PURE='^_*(mem|str|v?snprintf|qsort|bsearch|free|abort|assert_fail|stack_chk|ctype_|GLOBAL_OFFSET_TABLE|cJSON_'
+PURE="$PURE|(ceil|floor|l*round|trunc|fmax|fmin|fmod|fabs|pow|exp|log|sqrt|l*abs)$)"
+
+check_purity() {
+	harmless=$(find "$objects/base" "$objects/knative" "$objects/settings" "$objects/scaling" \
+		-name '*.o' ! -name clock.o ! -name log.o ! -name backoff.o -exec nm --defined-only --extern-only -j {} +)
+	for object in "$objects"/scaling/*.o; do
+		nm --undefined-only -j "$object" | grep -vxF "$harmless" | grep -vE "$PURE" |
+			sed "s|.*|pkg/scaling/$(basename "$object" .o).c: calls &, which may do I/O or read a clock|"
+	done
+}
+
+faults=$(check_includes && check_purity)
+[ -z "$faults" ] || {
+	echo "$faults" >&2
+	exit 1
+}

@@ -1,0 +1,41 @@
+#!/bin/sh
+# Usage: image-root.sh BINARY ROOT   Fills ROOT with the image's file system, from the Debian system that it runs on.
+set -eu
+
+binary=$1 root=$2
+
+# Copies a file to its place under ROOT, and what it points to if it is a link.
+take() {
+	path=$(realpath "$(dirname "$1")")/$(basename "$1")
+	cp --archive --parents "$path" "$root"
+	[ ! -L "$path" ] || take "$(realpath "$path")"
+}
+
+# Scanners read each package's record from status.d, as in distroless images.
+record_package() {
+	dpkg-query --status "$1" >"$root/var/lib/dpkg/status.d/$1"
+	install -D --mode=644 "/usr/share/doc/$1/copyright" "$root/usr/share/doc/$1/copyright"
+}
+
+install -D "$binary" "$root/usr/bin/kpad"
+mkdir -p "$root/etc" "$root/var/lib/dpkg/status.d"
+for link in /lib /lib64; do
+	[ ! -L $link ] || cp --archive $link "$root"
+done
+
+# glibc loads libgcc_s by itself, for the backtrace of a crash.
+libraries="$(ldd "$binary" | grep -o '/[^ ]*') $(gcc -print-file-name=libgcc_s.so.1)"
+packages="base-files ca-certificates tzdata tzdata-legacy"
+for library in $libraries; do
+	take "$library"
+	packages="$packages $(dpkg-query --search "$(realpath "$library")" | grep -v ^diversion | cut -d: -f1)"
+done
+for file in /etc/os-release /etc/debian_version /etc/ssl/certs/ca-certificates.crt /usr/share/zoneinfo; do
+	take "$file"
+done
+rm -rf "$root/usr/share/zoneinfo/right" "$root/usr/share/zoneinfo/localtime"
+for package in $packages; do
+	record_package "$package"
+done
+
+echo 'hosts: files dns' >"$root/etc/nsswitch.conf"
