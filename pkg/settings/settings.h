@@ -9,6 +9,8 @@
 #define AUTOSCALING_PREFIX "autoscaling.knative.dev/"
 #define SERVING_PREFIX "serving.knative.dev/"
 #define KPA_CLASS "kpa.autoscaling.knative.dev"
+#define CONFIG_AUTOSCALER "config-autoscaler"
+#define CONFIG_DEPLOYMENT "config-deployment"
 
 enum setting {
     SET_CLASS,
@@ -61,9 +63,11 @@ struct scale_down_step {
 };
 
 struct settings {
+    bool other_class;           /* the revision is not kpad's to scale */
+    bool capacity_is_container; /* containerConcurrency decides the capacity */
     enum scaling_metric metric;
     enum averaging averaging;
-    double capacity, target; /* of one pod: in all, and times the utilisation */
+    double capacity, target; /* of one pod: in all, and times the utilisation; may be infinite */
     double burst_capacity, activator_capacity;
     msec stable_window, panic_window;                     /* whole seconds, at least one */
     double panic_threshold;                               /* a ratio: 2 for 200% */
@@ -103,11 +107,21 @@ bool cluster_settings_load(struct cluster_settings *cluster, const char *config_
  */
 void settings_resolve(struct settings *settings, const struct cluster_settings *cluster,
                       struct pairs annotations, int32_t container_concurrency);
-/* Reports what is wrong with a revision's annotations. Bad values, quoted, and keys that have no effect there
- * are errors; near misses and contradictions that still resolve are warnings. */
+/* Reports what is wrong with a revision's annotations. Bad values, quoted, keys that have no effect there
+ * and contradictions that Knative's webhook refuses are errors; near misses and other contradictions are
+ * warnings. */
 void settings_check_annotations(const struct cluster_settings *cluster, struct pairs annotations,
                                 const struct findings *findings);
 
 /* Appends where a value came from: "annotation autoscaling.knative.dev/minScale", "config-autoscaler
- * min-scale" or "default min-scale". */
+ * min-scale" or "default min-scale". For SET_TARGET and SET_TARGET_UTILIZATION, whatever stands in for them.
+ */
 void settings_put_source(struct buf *out, const struct settings *settings, enum setting setting);
+
+/* For going back to Knative's own autoscaler, "stock". */
+
+/* Whether this is a config-autoscaler key, or a whole annotation key, that kpad reads and stock ignores. */
+bool settings_stock_ignores(const char *key);
+/* Whether stock, which exits on any bad value, would start with this data in that ConfigMap. Only the keys
+ * that kpad reads are judged. Each cause goes to `findings`, which may be NULL, as an error. */
+bool settings_stock_accepts(const char *config_map, struct pairs data, const struct findings *findings);
