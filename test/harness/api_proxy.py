@@ -171,7 +171,8 @@ class ApiProxy:
     async def _answer(self, request: web.BaseRequest) -> web.StreamResponse | None:
         body = await request.read()
         headers = {name: value for name, value in request.headers.items() if name.lower() not in HOP_HEADERS}
-        exchange = Exchange(request.method, request.raw_path, headers, json.loads(body) if body else None)
+        is_json = body and "json" in request.content_type
+        exchange = Exchange(request.method, request.raw_path, headers, json.loads(body) if is_json else body)
         self.exchanges.append(exchange)
         if not self._reachable.is_set():
             await self._reachable.wait()

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
+from typing import Any
 
 from harness import objects
 from harness.activator import Activator
@@ -86,8 +87,8 @@ class Revision(Handle):
         return steps[-1] if (steps := self.steps) else None
 
     @property
-    def mode(self) -> str | None:
-        return dig(self.get(SKS), "spec", "mode")  # type: ignore[no-any-return]
+    def mode(self) -> str:
+        return str(dig(self.get(SKS), "spec", "mode", default=""))
 
     def load(self, concurrency: float, rps: float | None = None) -> None:
         """Keeps so many requests in flight from now on. Each takes a second, unless `rps` says otherwise."""
@@ -181,6 +182,12 @@ class Configuration:
         eventually(lambda: revision.steps and revision.autoscaler.get(), f"the Deployment of {revision}")
         if wait and not failure:
             revision.shows("Ready", "True")
+        return revision
+
+    def deploy_asleep(self, annotations: Annotations | None = None, **spec: Any) -> Revision:
+        """A revision that has started and is at 0, without the wait for its first pod to go."""
+        revision = self.deploy(objects.scaling(initial_scale=0) | (annotations or {}), **spec)
+        revision.sleeps()
         return revision
 
     def _adopt(self, template: Json) -> Json | None:

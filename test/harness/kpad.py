@@ -87,6 +87,10 @@ class Kpad:
         }
 
     @property
+    def is_proxied(self) -> bool:
+        return self._proxy is not None
+
+    @property
     def api(self) -> ApiProxy:
         assert self._proxy, "this replica was not given a proxy"
         return self._proxy

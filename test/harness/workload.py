@@ -19,11 +19,11 @@ class Load:
 
 @dataclass
 class Workload:
-    load: Load = Load()
+    load: Load = field(default_factory=Load)
     start_delay: float = 0
     failure: Failure | None = None
     spared: int = 0  # So many of the oldest pods escape the failure.
-    scraping: Scraping = Scraping()
+    scraping: Scraping = field(default_factory=Scraping)
     answers_probe: bool = True
 
     # Kept by the stand-ins. The list is replaced, never edited, so that other threads can read it.
