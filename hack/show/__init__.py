@@ -1,0 +1,1 @@
+"""The stories of `make demo`, and the screen that they play on."""
