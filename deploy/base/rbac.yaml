@@ -81,14 +81,22 @@ metadata:
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, list, watch, create, update, patch]
+    verbs: [get, list, watch, create, patch]
   # A Service for each bucket leads other replicas to its holder.
   - apiGroups: [""]
-    resources: [services, endpoints]
-    verbs: [get, create, update, patch]
+    resources: [services]
+    verbs: [get, create]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
-    verbs: [get, create, update, patch]
+    verbs: [get, create, patch, delete] # A slice of the other IP family cannot be edited.
+  # Knative before 1.22 leaves Endpoints for those Services, which must follow the holder too.
+  - apiGroups: [""]
+    resources: [endpoints]
+    verbs: [get, patch]
+  # OpenShift asks this of whoever writes a pod's address into either.
+  - apiGroups: ["", discovery.k8s.io]
+    resources: [endpoints/restricted, endpointslices/restricted]
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from harness.control_plane import ROOT
+from harness.kpad import METRICS_PORT
 from harness.kube import SYSTEM
 from harness.objects import scaling
 
@@ -125,5 +126,5 @@ def test_the_alert_rules_fire_when_they_should():
 def test_the_alert_rules_name_metrics_that_kpad_has(kpad, shop):
     shop.deploy(scaling(min_scale=1))
     named = set(re.findall(r"kpad_\w+", (DEPLOY / "monitoring/alerts.yaml").read_text()))
-    served = set(re.findall(r"^# TYPE (\w+)", kpad.metrics_text(), re.MULTILINE))
+    served = set(re.findall(r"^# TYPE (\w+)", kpad.get(METRICS_PORT, "/metrics")[1], re.MULTILINE))
     assert {name.removesuffix("_bucket") for name in named} <= served

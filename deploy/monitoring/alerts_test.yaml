@@ -1,0 +1,53 @@
+# promtool test rules alerts_test.yaml
+rule_files: [alerts.yaml]
+tests:
+  - name: a healthy pair of replicas raises nothing
+    interval: 1m
+    input_series:
+      - {series: 'kpad_leases_held{pod="a"}', values: 1x60}
+      - {series: 'kpad_leases_held{pod="b"}', values: 0x60}
+      - {series: 'kpad_api_errors_total{code="409"}', values: 0+50x60}
+      - {series: 'kpad_wake_duration_seconds_bucket{le="0.05"}', values: 0+99x60}
+      - {series: 'kpad_wake_duration_seconds_bucket{le="1"}', values: 0+100x60}
+      - {series: 'kpad_wake_duration_seconds_bucket{le="+Inf"}', values: 0+100x60}
+      - {series: 'kpad_failed_activations_total{reason="OOMKilled"}', values: 3x60}
+      - {series: 'kpad_scrapes_total{result="ok"}', values: 0+600x60}
+      - {series: 'kpad_scrapes_total{result="timeout"}', values: 0+30x60}
+      - {series: 'kpad_reports_dropped_total{reason="unknown_revision"}', values: 0+5x60}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 40m, exp_samples: []}
+
+  - name: each fault raises its alert
+    interval: 1m
+    input_series:
+      - {series: 'kpad_leases_held{pod="a"}', values: 0x60}
+      - {series: 'kpad_api_errors_total{code="403"}', values: 0+2x60}
+      - {series: 'kpad_wake_duration_seconds_bucket{le="0.05"}', values: 0+10x60}
+      - {series: 'kpad_wake_duration_seconds_bucket{le="1"}', values: 0+100x60}
+      - {series: 'kpad_wake_duration_seconds_bucket{le="+Inf"}', values: 0+100x60}
+      - {series: 'kpad_failed_activations_total{reason="OOMKilled"}', values: 3x35 4x25}
+      - {series: 'kpad_failed_activations_total{reason="QuotaExceeded"}', values: _x35 1x25}
+      - {series: 'kpad_scrapes_total{result="ok"}', values: 0+600x60}
+      - {series: 'kpad_scrapes_total{result="timeout"}', values: 0+300x60}
+      - {series: 'kpad_reports_dropped_total{reason="malformed"}', values: 0+120x60}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 40m
+        exp_samples:
+          - {labels: '{alertname="KpadHasNoLeader"}', value: 1}
+          - {labels: '{alertname="KpadApiErrors"}', value: 1}
+          - {labels: '{alertname="KpadWakesSlowly"}', value: 1}
+          - {labels: '{alertname="KpadActivationFailed"}', value: 2}
+          - {labels: '{alertname="KpadScrapesFailing"}', value: 1}
+          - {labels: '{alertname="KpadDropsReports"}', value: 1}
+
+  - name: a kpad that has gone has no leader, but a handover is no alert
+    interval: 1m
+    input_series:
+      - {series: 'kpad_leases_held{pod="a"}', values: 1 1 0 1 1 stale}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 3m, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 8m
+        exp_samples:
+          - {labels: '{alertname="KpadHasNoLeader"}', value: 1}
