@@ -26,10 +26,12 @@ struct page_server_options {
     int port;
     /* With any of these set, it serves TLS or fails to start. The files are read again when they change. */
     const char *tls_cert, *tls_key, *tls_client_auth, *tls_client_ca;
+    const char *tls_min_version, *tls_max_version, *tls_cipher_suites, *tls_curve_preferences; /* net/tls.h */
     page_fn *render;
     void *arg;
 };
 
 struct page_server *page_server_new(struct ev_loop *loop, const struct page_server_options *options,
                                     struct err *err);
-void page_server_free(struct page_server *server); /* accepts NULL */
+void page_server_free(struct page_server *server);      /* accepts NULL */
+int page_server_port(const struct page_server *server); /* the one that port 0 chose */

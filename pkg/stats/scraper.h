@@ -13,7 +13,8 @@ struct scrape_context {
     struct transfers *transfers;
     enum mesh_mode mesh;
     bool passthrough;                      /* enable-mesh-pod-addressability */
-    uint64_t succeeded, failed, malformed; /* requests so far */
+    uint64_t succeeded, failed, malformed; /* requests so far; each counts in one of the three */
+    int port;                              /* 0 for queue-proxy's own, 9090 */
 };
 
 struct scrape_pod {
@@ -51,9 +52,11 @@ void scraper_set_pods(struct scraper *scraper, const struct scrape_pod *pods, si
 
 /* Call it once a second. Asks a sample of the pods, preferring those older than `window`. `scraped` follows
  * at most once a round: as soon as all have answered or failed, or else before the next round with the
- * answers so far, so that a slow pod delays nobody, and its answer still counts when it comes. */
+ * answers so far, so that a slow pod delays nobody, and its answer still counts when it comes. It does not
+ * follow while there are no pods, or while the only news is that they are slow. */
 void scraper_round(struct scraper *scraper, msec window);
 
 /* Asks every pod afresh, and calls `done` once, within a second. A new census replaces one that is running.
+ * With no pods, the result is no load and no error.
  */
 void scraper_census(struct scraper *scraper, census_fn *done, void *arg);
