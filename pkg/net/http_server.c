@@ -152,9 +152,8 @@ static void on_deadline(struct ev_loop *loop UNUSED, ev_timer *timer, int events
 }
 
 /* Newcomers may take half of the places, or readers that have stalled would leave them only one to share. */
-static bool evict(struct listener *listener)
+static bool evict(struct http_server *server)
 {
-    struct http_server *server = CONTAINER_OF(listener, struct http_server, listener);
     struct connection *each, *first_asking = NULL, *first_responding = NULL;
     size_t responding = 0;
     DL_FOREACH (server->connections, each) {
@@ -169,6 +168,12 @@ static bool evict(struct listener *listener)
     return victim != NULL;
 }
 
+static bool make_room(struct listener *listener)
+{
+    struct http_server *server = CONTAINER_OF(listener, struct http_server, listener);
+    return evict(server) || (server->options.make_room && server->options.make_room(server->options.arg));
+}
+
 static void on_accepted(struct listener *listener, int fd, const union address *peer)
 {
     struct http_server *server = CONTAINER_OF(listener, struct http_server, listener);
@@ -176,7 +181,7 @@ static void on_accepted(struct listener *listener, int fd, const union address *
         if (log_due(&server->throttle))
             log_warning("port %d has %zu unfinished requests, so the slowest are being closed",
                         http_server_port(server), server->count);
-        evict(listener);
+        evict(server);
     }
     struct connection *connection = xcalloc(1, sizeof *connection);
     connection->server = server;
@@ -198,7 +203,7 @@ struct http_server *http_server_new(struct ev_loop *loop, const struct http_serv
     struct http_server *server = xcalloc(1, sizeof *server);
     server->loop = loop;
     server->options = *options;
-    server->listener = (struct listener){.accepted = on_accepted, .make_room = evict};
+    server->listener = (struct listener){.accepted = on_accepted, .make_room = make_room};
     if (listener_start(&server->listener, loop, options->address, options->port, err))
         return server;
     free(server);

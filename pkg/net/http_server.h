@@ -26,6 +26,8 @@ struct http_server_options {
     size_t max_connections;
     struct tls *tls; /* borrowed; NULL for plain text */
     void (*handle)(void *arg, const struct http_message *request, struct http_exchange *exchange);
+    /* Optional. Closes a socket that `handle` took, if there is one: the process has no descriptors left. */
+    bool (*make_room)(void *arg);
     void *arg;
 };
 

@@ -90,7 +90,6 @@ static void report_finished(struct transfers *pool)
         struct transfer *transfer = (void *)private;
         const char *error = *transfer->error ? transfer->error : curl_easy_strerror(result);
         unlist(transfer);
-        curl_multi_remove_handle(pool->multi, transfer->easy);
         transfer->done(transfer->arg, transfer->easy, result, result == CURLE_OK ? "" : error);
         destroy(transfer);
     }

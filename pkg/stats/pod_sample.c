@@ -12,11 +12,12 @@ enum {
 struct pod {
     struct http_client client;
     struct pod_sample *sample;
-    char *request;
+    char *request; /* NULL until it is first drawn */
     msec started, asked, answered;
     struct load load; /* the last answer */
     bool awaited;     /* by this round */
     bool uncounted;   /* no round has had the last answer */
+    bool passthrough; /* the setting that `request` was made for */
     bool keeps_connection, listed;
     char name[];
 };
@@ -38,6 +39,18 @@ static void swap(struct pod **a, struct pod **b)
     *b = first;
 }
 
+static void ask(struct pod *pod, msec now)
+{
+    const struct scrape_target *target = pod->sample->target;
+    if (!pod->request || pod->passthrough != target->context->passthrough) {
+        free(pod->request);
+        pod->request = scrape_request(target, pod_address(pod));
+        pod->passthrough = target->context->passthrough;
+    }
+    pod->asked = now;
+    http_client_send(&pod->client, pod->request);
+}
+
 /* A pod that is still busy with an earlier request takes its place in the sample like any other: passing over
  * the slow ones would hide the loaded ones. */
 static void draw(struct pod_sample *sample, msec now)
@@ -50,10 +63,8 @@ static void draw(struct pod_sample *sample, msec now)
     struct pod *pod = *next;
     pod->awaited = true;
     sample->awaited++;
-    if (!http_client_busy(&pod->client)) {
-        pod->asked = now;
-        http_client_send(&pod->client, pod->request);
-    }
+    if (!http_client_busy(&pod->client))
+        ask(pod, now);
 }
 
 static void stop_awaiting(struct pod *pod)
@@ -134,7 +145,6 @@ static struct pod *pod_new(struct pod_sample *sample, const char *name, const un
     struct pod *pod = xcalloc(1, sizeof *pod + name_size);
     http_client_init(&pod->client, sample->target->context->loop, address, on_response);
     pod->sample = sample;
-    pod->request = scrape_request(sample->target, address);
     pod->answered = LONG_AGO;
     memcpy(pod->name, name, name_size);
     return pod;

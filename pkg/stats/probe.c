@@ -49,16 +49,24 @@ static void on_done(void *arg, CURL *easy, CURLcode result, const char *error)
     probe_free(probe);
 }
 
+static char *probe_url(const struct probe_target *target)
+{
+    struct buf url = {0};
+    buf_puts(&url, "http://");
+    buf_put_url(&url, target->service);
+    buf_puts(&url, ".");
+    buf_put_url(&url, target->namespace);
+    buf_puts(&url, ".svc.");
+    buf_put_url(&url, target->cluster_domain);
+    buf_printf(&url, ":%d/healthz", target->h2c ? 81 : 80);
+    return buf_take(&url);
+}
+
 struct probe *probe_start(struct transfers *transfers, const struct probe_target *target, probe_fn *done,
                           void *arg)
 {
     struct probe *probe = xcalloc(1, sizeof *probe);
-    *probe =
-        (struct probe){.url = xasprintf("http://%s.%s.svc.%s:%d/healthz", target->service, target->namespace,
-                                        target->cluster_domain, target->h2c ? 81 : 80),
-                       .body.limit = BODY_MAX,
-                       .done = done,
-                       .arg = arg};
+    *probe = (struct probe){.url = probe_url(target), .body.limit = BODY_MAX, .done = done, .arg = arg};
     CURL *easy = transfer_easy(probe->url);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "Knative-Autoscaling-Probe");
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)TIMEOUT);

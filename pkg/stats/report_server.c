@@ -108,17 +108,22 @@ static bool is_less_useful(const struct client *a, const struct client *b)
     return a->merit < b->merit;
 }
 
-static void evict(struct report_server *server)
+static bool evict(void *arg)
 {
+    struct report_server *server = arg;
     struct client *each, *victim = server->clients;
+    if (!victim)
+        return false;
     DL_FOREACH (server->clients, each) {
         if (is_less_useful(each, victim))
             victim = each;
     }
     if (log_due(&server->full))
-        log_warning("the report port has %d WebSockets, so the least useful are being closed, such as %s",
-                    CLIENTS_MAX, address_format(&victim->peer).text);
+        log_warning(
+            "the report port is full at %zu WebSockets, so the least useful are being closed, such as %s",
+            server->count, address_format(&victim->peer).text);
     client_free(victim, WEBSOCKET_TRY_LATER);
+    return true;
 }
 
 static size_t source_slot(union address peer)
@@ -192,6 +197,7 @@ struct report_server *report_server_new(struct ev_loop *loop, const struct repor
                                              .port = options->port,
                                              .max_connections = HANDSHAKES_MAX,
                                              .handle = handle,
+                                             .make_room = evict,
                                              .arg = server};
     server->http = http_server_new(loop, &http, err);
     if (server->http)

@@ -96,7 +96,8 @@ static void on_cutoff(struct ev_loop *loop UNUSED, ev_timer *timer, int events U
 
 static bool uses_service(const struct scraper *scraper)
 {
-    return scraper->target.context->mesh == MESH_ENABLED || scraper->service_rounds_left > 0;
+    const struct scrape_context *context = scraper->target.context;
+    return context->mesh == MESH_ENABLED || (may_fall_back(context) && scraper->service_rounds_left > 0);
 }
 
 void scraper_round(struct scraper *scraper, msec window)

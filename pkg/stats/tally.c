@@ -88,10 +88,14 @@ void tally_add(struct tally *tally, const struct load *load)
     tally->answers++;
 }
 
+bool may_fall_back(const struct scrape_context *context)
+{
+    return context->mesh == MESH_AUTO && !context->passthrough;
+}
+
 bool tally_blames_mesh(const struct tally *tally, const struct scrape_context *context)
 {
-    return context->mesh == MESH_AUTO && !context->passthrough && !tally->answers && tally->error &&
-           !tally->beyond_mesh;
+    return may_fall_back(context) && !tally->answers && tally->error && !tally->beyond_mesh;
 }
 
 struct scrape_result tally_result(const struct tally *tally, size_t pods, double began)

@@ -43,6 +43,7 @@ bool tally_judge(struct tally *tally, const struct scrape_target *target, const 
 void tally_time_out(struct tally *tally, const struct scrape_target *target, const union address *pod);
 void tally_add(struct tally *tally, const struct load *load);
 
+bool may_fall_back(const struct scrape_context *context); /* from the pods to the Service */
 /* Whether to try the Service, because a mesh refused every request for a pod. */
 bool tally_blames_mesh(const struct tally *tally, const struct scrape_context *context);
 /* Borrows the tally's error. `began` is from clock_mono_seconds. */
