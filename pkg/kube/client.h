@@ -31,7 +31,6 @@ struct kube_request {
     const char *body;
     msec timeout;   /* 0 for the default of 15 s */
     msec not_after; /* monotonic; unless 0, the request is abandoned then, and none of it is sent later */
-    bool express;   /* on an HTTP/1.1 connection that ordinary requests never use: for Leases */
 };
 
 /* Valid until the callback returns. */

@@ -166,7 +166,6 @@ static void send_move(struct lease *lease, enum election_move move, msec now)
         .body = body,
         /* Leaves time for a second try, on a new connection, before the hold lapses. */
         .timeout = MAX(lease->options.timing.renew_deadline / 2, SECOND),
-        .express = true,
     };
     election_sent(&lease->election, move, now);
     lease->call = kube_send(lease->kube, &request, on_reply, lease);

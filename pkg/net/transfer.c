@@ -8,6 +8,7 @@
 
 /* A peer that has vanished is given up after 45 s, whether or not bytes are waiting for it. */
 enum { CONNECT_TIMEOUT_S = 10, KEEP_ALIVE_S = 15, UNACKNOWLEDGED_MS = 45 * SECOND };
+enum { KEPT_CONNECTIONS = 24 }; /* libcurl's own limit shrinks with the transfers, and drops warm ones */
 
 struct transfer {
     struct transfers *pool;
@@ -159,6 +160,7 @@ struct transfers *transfers_new(struct ev_loop *loop)
         abort();
     ev_timer_init(&pool->timer, on_timer, 0, 0);
     pool->timer.data = pool;
+    curl_multi_setopt(pool->multi, CURLMOPT_MAXCONNECTS, (long)KEPT_CONNECTIONS);
     curl_multi_setopt(pool->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(pool->multi, CURLMOPT_SOCKETDATA, pool);
     curl_multi_setopt(pool->multi, CURLMOPT_TIMERFUNCTION, set_timer);
