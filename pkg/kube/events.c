@@ -186,7 +186,7 @@ void kube_events_pause(struct kube_events *events, bool paused)
 struct kube_events *kube_events_new(struct kube *kube, const char *component)
 {
     struct kube_events *events = xcalloc(1, sizeof *events);
-    *events = (struct kube_events){kube, component};
+    *events = (struct kube_events){.kube = kube, .component = component};
     return events;
 }
 

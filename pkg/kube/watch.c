@@ -186,7 +186,7 @@ static void add_parameter(struct buf *query, const char *name, const char *value
 static void on_timer(struct ev_loop *loop UNUSED, ev_timer *timer, int events UNUSED)
 {
     struct kube_watch *watch = CONTAINER_OF(timer, struct kube_watch, timer);
-    struct kube_request request = {KUBE_GET, watch->selection.resource, watch->selection.namespace};
+    struct kube_request request = {.resource = watch->selection.resource, .namespace = watch->selection.namespace};
     struct buf query = {0};
     bool listing = !watch->version;
     hang_up(watch);
@@ -219,7 +219,7 @@ struct kube_watch *kube_watch_new(struct kube *kube, const struct kube_selection
                                   const struct kube_watch_handler *handler, void *arg)
 {
     struct kube_watch *watch = xcalloc(1, sizeof *watch);
-    *watch = (struct kube_watch){kube, *selection, handler, arg};
+    *watch = (struct kube_watch){.kube = kube, .selection = *selection, .handler = handler, .arg = arg};
     ev_init(&watch->timer, on_timer);
     resume_in(watch, 0);
     return watch;
