@@ -1,0 +1,53 @@
+/* Status conditions, as Knative spells them. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/json.h"
+#include "base/times.h"
+
+#define CONDITION_READY "Ready"
+#define CONDITION_ACTIVE "Active"
+#define CONDITION_INITIALIZED "ScaleTargetInitialized"
+#define CONDITION_SKS_READY "SKSReady"
+#define CONDITION_ACTIVATOR_IN_PATH "ActivatorEndpointsPopulated"
+/* kpad's own. */
+#define CONDITION_ACTIVATION_HEALTHY "ActivationHealthy"
+#define CONDITION_PODS_SCRAPABLE "PodsScrapable"
+#define CONDITION_SCALE_PINNED "ScalePinned"
+
+enum truth { TRUTH_UNKNOWN, TRUTH_TRUE, TRUTH_FALSE };
+
+/* It owns no text. A text that is NULL counts as empty; decoded ones are never NULL. */
+struct condition {
+    const char *type, *reason, *message, *severity;
+    enum truth status;
+    msec transition; /* lastTransitionTime on the wall clock, or LONG_AGO without one */
+    msec since;      /* the same moment on the monotonic clock, and never in the future */
+};
+
+struct conditions {
+    struct condition *items;
+    size_t count;
+};
+
+struct conditions conditions_decode(struct arena *arena, const cJSON *array, struct instant now);
+/* Keeps `since` for those that did not change, so that a jump of the wall clock cannot end a wait. */
+void conditions_inherit(struct conditions conditions, struct conditions before);
+
+const struct condition *conditions_find(struct conditions conditions, const char *type); /* or NULL */
+bool conditions_true(struct conditions conditions, const char *type);
+/* Whether both are NULL, or both say the same. Times do not count. */
+bool condition_same(const struct condition *a, const struct condition *b);
+bool condition_is_own(const char *type);
+
+/* What one condition shall be. */
+struct condition_edit {
+    const char *type;
+    const struct condition *value; /* NULL removes it */
+    bool restamp;                  /* give it a new transition time even if it says the same */
+};
+
+bool conditions_differ(struct conditions stored, const struct condition_edit *edits, size_t count);
+/* Returns the whole list after the edits, in Knative's order. The caller owns it. */
+cJSON *conditions_encode(struct conditions stored, const struct condition_edit *edits, size_t count,
+                         msec wall);

@@ -1,0 +1,234 @@
+#include "knative/objects.h"
+
+#include <string.h>
+
+#include "base/parse.h"
+#include "knative/pod.h"
+#include "knative/words.h"
+
+#define CLASS_ANNOTATION "autoscaling.knative.dev/class"
+#define CLASS_KPA "kpa.autoscaling.knative.dev"
+#define DEFAULT_REQUEST_TIMEOUT_SECONDS 300
+
+static const cJSON *label(const cJSON *json, const char *key)
+{
+    return JSON_AT(json, "metadata", "labels", key);
+}
+
+/* Misspelt keys are kept too, so that they can be warned of; Knative's own bookkeeping is not. */
+static bool could_be_setting(const char *key, UNUSED const char *value)
+{
+    static const char *const BOOKKEEPING[] = {
+        "serving.knative.dev/creator",
+        "serving.knative.dev/lastModifier",
+        "serving.knative.dev/routes",
+        "serving.knative.dev/routingStateModified",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(BOOKKEEPING); i++)
+        if (streq(key, BOOKKEEPING[i]))
+            return false;
+    return has_prefix(key, "autoscal") || has_prefix(key, "serving.");
+}
+
+static struct pairs decode_annotations(struct arena *arena, const cJSON *json)
+{
+    return pairs_from_json(arena, JSON_AT(json, "metadata", "annotations"), could_be_setting);
+}
+
+static struct target_ref decode_target(struct arena *arena, const cJSON *reference)
+{
+    return (struct target_ref){
+        .api_version = keep_text(arena, JSON_AT(reference, "apiVersion")),
+        .kind = keep_text(arena, JSON_AT(reference, "kind")),
+        .name = keep_text(arena, JSON_AT(reference, "name")),
+    };
+}
+
+static const char *decode_owner_uid(struct arena *arena, const cJSON *json)
+{
+    const cJSON *owner;
+
+    cJSON_ArrayForEach (owner, JSON_AT(json, "metadata", "ownerReferences"))
+        if (cJSON_IsTrue(JSON_AT(owner, "controller")))
+            return keep_text(arena, JSON_AT(owner, "uid"));
+    return "";
+}
+
+static int32_t count_in_text(const cJSON *string)
+{
+    int32_t count;
+
+    return parse_int32(json_text(string), &count) && count >= 0 ? count : UNSTATED;
+}
+
+static void decode_autoscaler(struct object *object, const cJSON *json, UNUSED struct instant now)
+{
+    struct autoscaler *pa = (struct autoscaler *)object;
+    struct arena *arena = &object->arena;
+    const cJSON *spec = JSON_AT(json, "spec"), *status = JSON_AT(json, "status");
+
+    pa->annotations = decode_annotations(arena, json);
+    pa->kpa = streq(json_text(JSON_AT(json, "metadata", "annotations", CLASS_ANNOTATION)), CLASS_KPA);
+    pa->service = keep_text(arena, label(json, "serving.knative.dev/service"));
+    pa->configuration = keep_text(arena, label(json, "serving.knative.dev/configuration"));
+    pa->target = decode_target(arena, JSON_AT(spec, "scaleTargetRef"));
+    pa->protocol = keep_text(arena, JSON_AT(spec, "protocolType"));
+    pa->container_concurrency = MAX(0, json_int32(JSON_AT(spec, "containerConcurrency"), 0));
+    pa->service_name = keep_text(arena, JSON_AT(status, "serviceName"));
+    pa->metrics_service_name = keep_text(arena, JSON_AT(status, "metricsServiceName"));
+    pa->desired_scale = json_int32(JSON_AT(status, "desiredScale"), UNSTATED);
+    pa->actual_scale = json_int32(JSON_AT(status, "actualScale"), UNSTATED);
+    pa->published_demand = count_in_text(JSON_AT(status, "annotations", ANNOTATION_DEMAND));
+}
+
+static void decode_revision(struct object *object, const cJSON *json, UNUSED struct instant now)
+{
+    struct revision *revision = (struct revision *)object;
+    const char *state = json_text(label(json, "serving.knative.dev/routingState"));
+    int32_t timeout = json_int32(JSON_AT(json, "spec", "timeoutSeconds"), 0);
+
+    revision->annotations = decode_annotations(&object->arena, json);
+    revision->configuration = keep_text(&object->arena, label(json, "serving.knative.dev/configuration"));
+    revision->ordinal = count_in_text(label(json, "serving.knative.dev/configurationGeneration"));
+    revision->routing_state = streq(state, "active")    ? ROUTING_ACTIVE
+                              : streq(state, "reserve") ? ROUTING_RESERVE
+                              : streq(state, "pending") ? ROUTING_PENDING
+                                                        : ROUTING_UNSET;
+    revision->request_timeout = (timeout > 0 ? timeout : DEFAULT_REQUEST_TIMEOUT_SECONDS) * SECOND;
+}
+
+static void decode_deployment(struct object *object, const cJSON *json, UNUSED struct instant now)
+{
+    struct deployment *deployment = (struct deployment *)object;
+    const cJSON *condition;
+
+    deployment->revision = keep_text(&object->arena, label(json, LABEL_REVISION));
+    deployment->replicas = MAX(0, json_int32(JSON_AT(json, "spec", "replicas"), 1));
+    deployment->quota_error = "";
+    cJSON_ArrayForEach (condition, JSON_AT(json, "status", "conditions")) {
+        const cJSON *message = JSON_AT(condition, "message");
+
+        if (streq(json_text(JSON_AT(condition, "type")), "ReplicaFailure") &&
+            streq(json_text(JSON_AT(condition, "status")), "True") && strstr(json_text(message), "quota"))
+            deployment->quota_error = keep_text(&object->arena, message);
+    }
+}
+
+static void decode_sks(struct object *object, const cJSON *json, UNUSED struct instant now)
+{
+    struct sks *sks = (struct sks *)object;
+    struct arena *arena = &object->arena;
+    const cJSON *spec = JSON_AT(json, "spec");
+
+    sks->owner_uid = decode_owner_uid(arena, json);
+    sks->target = decode_target(arena, JSON_AT(spec, "objectRef"));
+    sks->protocol = keep_text(arena, JSON_AT(spec, "protocolType"));
+    sks->activators = json_int32(JSON_AT(spec, "numActivators"), 0);
+    sks->proxy = streq(json_text(JSON_AT(spec, "mode")), "Proxy");
+    sks->service_name = keep_text(arena, JSON_AT(json, "status", "serviceName"));
+    sks->private_service_name = keep_text(arena, JSON_AT(json, "status", "privateServiceName"));
+}
+
+static void decode_metric(struct object *object, const cJSON *json, UNUSED struct instant now)
+{
+    struct metric *metric = (struct metric *)object;
+
+    metric->owner_uid = decode_owner_uid(&object->arena, json);
+    metric->scrape_target = keep_text(&object->arena, JSON_AT(json, "spec", "scrapeTarget"));
+    metric->stable_window_ns = json_integer(JSON_AT(json, "spec", "stableWindow"), 0);
+    metric->panic_window_ns = json_integer(JSON_AT(json, "spec", "panicWindow"), 0);
+}
+
+static struct traffic decode_traffic(struct arena *arena, const cJSON *array)
+{
+    if (!cJSON_IsArray(array) || !array->child)
+        return (struct traffic){0};
+
+    struct traffic_target *targets = arena_alloc(arena, (size_t)cJSON_GetArraySize(array), sizeof *targets);
+    size_t count = 0;
+    const cJSON *item;
+
+    cJSON_ArrayForEach (item, array) {
+        struct traffic_target *target = &targets[count++];
+        int32_t percent = json_int32(JSON_AT(item, "percent"), 0);
+
+        target->revision = keep_text(arena, JSON_AT(item, "revisionName"));
+        target->configuration = *target->revision ? "" : keep_text(arena, JSON_AT(item, "configurationName"));
+        target->percent = MAX(0, MIN(100, percent));
+    }
+    return (struct traffic){targets, count};
+}
+
+static void decode_route(struct object *object, const cJSON *json, UNUSED struct instant now)
+{
+    struct route *route = (struct route *)object;
+
+    route->annotations = decode_annotations(&object->arena, json);
+    route->service = keep_text(&object->arena, label(json, "serving.knative.dev/service"));
+    route->spec = decode_traffic(&object->arena, JSON_AT(json, "spec", "traffic"));
+    route->status = decode_traffic(&object->arena, JSON_AT(json, "status", "traffic"));
+}
+
+static void decode_config_map(struct object *object, const cJSON *json, UNUSED struct instant now)
+{
+    ((struct config_map *)object)->data = pairs_from_json(&object->arena, JSON_AT(json, "data"), NULL);
+}
+
+static const struct {
+    size_t size;
+    void (*decode)(struct object *object, const cJSON *json, struct instant now); /* may be NULL */
+    bool has_conditions;
+} DECODERS[KIND_COUNT] = {
+    [KIND_AUTOSCALER] = {sizeof(struct autoscaler), decode_autoscaler, true},
+    [KIND_REVISION] = {sizeof(struct revision), decode_revision, true},
+    [KIND_DEPLOYMENT] = {sizeof(struct deployment), decode_deployment, false},
+    [KIND_SKS] = {sizeof(struct sks), decode_sks, true},
+    [KIND_METRIC] = {sizeof(struct metric), decode_metric, true},
+    [KIND_POD] = {sizeof(struct pod), pod_decode, false},
+    [KIND_ROUTE] = {sizeof(struct route), decode_route, false},
+    [KIND_SERVICE] = {sizeof(struct service), NULL, true},
+    [KIND_CONFIG_MAP] = {sizeof(struct config_map), decode_config_map, false},
+};
+
+struct object *object_decode(enum kind kind, const cJSON *json, struct instant now)
+{
+    struct arena first = {0};
+    struct object *object = arena_alloc(&first, 1, DECODERS[kind].size);
+    struct arena *arena = &object->arena;
+    const cJSON *metadata = JSON_AT(json, "metadata"), *status = JSON_AT(json, "status");
+    msec created;
+
+    *arena = first;
+    object->kind = kind;
+    object->namespace = keep_text(arena, JSON_AT(metadata, "namespace"));
+    object->name = keep_text(arena, JSON_AT(metadata, "name"));
+    object->uid = keep_text(arena, JSON_AT(metadata, "uid"));
+    object->version = keep_text(arena, JSON_AT(metadata, "resourceVersion"));
+    object->generation = json_integer(JSON_AT(metadata, "generation"), 0);
+    object->observed_generation = json_integer(JSON_AT(status, "observedGeneration"), 0);
+    object->deleting = *json_text(JSON_AT(metadata, "deletionTimestamp"));
+    object->created = parse_timestamp(json_text(JSON_AT(metadata, "creationTimestamp")), &created)
+                          ? mono_of_stamp(now, created)
+                          : now.mono;
+    if (DECODERS[kind].has_conditions)
+        object->conditions = conditions_decode(arena, JSON_AT(status, "conditions"), now);
+    if (DECODERS[kind].decode)
+        DECODERS[kind].decode(object, json, now);
+    return object;
+}
+
+void object_free(struct object *object)
+{
+    if (object)
+        arena_free(object->arena);
+}
+
+const char *object_revision(const struct object *object)
+{
+    if (object->kind == KIND_DEPLOYMENT)
+        return ((const struct deployment *)object)->revision;
+    if (object->kind == KIND_POD)
+        return ((const struct pod *)object)->revision;
+    return object->name;
+}

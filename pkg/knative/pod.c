@@ -1,0 +1,155 @@
+#include "knative/pod.h"
+
+#include <stdarg.h>
+
+#include "base/buf.h"
+#include "base/parse.h"
+#include "knative/words.h"
+
+/* A kubelet's message can hold a container's whole last output. */
+#define DETAIL_LIMIT 600
+
+static const cJSON *find_condition(const cJSON *status, const char *type)
+{
+    const cJSON *condition;
+
+    cJSON_ArrayForEach (condition, JSON_AT(status, "conditions"))
+        if (streq(json_text(JSON_AT(condition, "type")), type))
+            return condition;
+    return NULL;
+}
+
+static enum pod_state state_of(const struct object *object, const cJSON *status)
+{
+    const char *phase = json_text(JSON_AT(status, "phase"));
+    bool running = streq(phase, "Running");
+
+    if (!running && !streq(phase, "Pending"))
+        return POD_ENDED;
+    if (object->deleting)
+        return POD_TERMINATING;
+    if (!running)
+        return POD_PENDING;
+    return streq(json_text(JSON_AT(find_condition(status, "Ready"), "status")), "True") ? POD_READY
+                                                                                        : POD_UNREADY;
+}
+
+/* Keeps the cause if it tells more than the one that the pod has. `quote` is Kubernetes' own account. */
+PRINTF_LIKE(4, 5)
+static void blame(struct pod *pod, enum cause cause, const char *quote, const char *format, ...)
+{
+    struct buf detail = {0};
+    va_list arguments;
+
+    if (cause >= pod->cause)
+        return;
+    va_start(arguments, format);
+    buf_vprintf(&detail, format, arguments);
+    va_end(arguments);
+    buf_printf(&detail, "%s%s", *quote ? ": " : ".", quote);
+    if (detail.length > DETAIL_LIMIT) {
+        detail.length = DETAIL_LIMIT;
+        while ((detail.data[detail.length] & 0xc0) == 0x80) /* not within a UTF-8 sequence */
+            detail.length--;
+        buf_puts(&detail, "...");
+    }
+    pod->cause = cause;
+    pod->detail = arena_strdup(&pod->object.arena, buf_text(&detail));
+    buf_free(&detail);
+}
+
+/* The image as the user wrote it: a status may hold only the runtime's identifier. */
+static const char *image_of(const cJSON *declared, const cJSON *container_status)
+{
+    const cJSON *container;
+
+    cJSON_ArrayForEach (container, declared)
+        if (streq(json_text(JSON_AT(container, "name")), json_text(JSON_AT(container_status, "name"))))
+            return json_text(JSON_AT(container, "image"));
+    return json_text(JSON_AT(container_status, "image"));
+}
+
+static bool is_pull_error(const char *reason)
+{
+    return streq(reason, "ImagePullBackOff") || streq(reason, "ErrImagePull") ||
+           streq(reason, "InvalidImageName") || streq(reason, "ErrImageNeverPull");
+}
+
+static void examine_container(struct pod *pod, const cJSON *container, const char *image)
+{
+    const char *name = json_text(JSON_AT(container, "name"));
+    const char *waiting = json_text(JSON_AT(container, "state", "waiting", "reason"));
+    const char *why = json_text(JSON_AT(container, "state", "waiting", "message"));
+    const cJSON *ended = JSON_AT(container, "state", "terminated");
+    const cJSON *last_exit = ended ? ended : JSON_AT(container, "lastState", "terminated");
+    int32_t exit_code = json_int32(JSON_AT(last_exit, "exitCode"), 0);
+    /* Newer kubelets leave a container terminated, not waiting, for most of its back-off. */
+    bool looping = streq(waiting, "CrashLoopBackOff") ||
+                   (ended && exit_code != 0 && json_int32(JSON_AT(container, "restartCount"), 0) > 0);
+
+    if (is_pull_error(waiting))
+        blame(pod, CAUSE_IMAGE_PULL, why, "The image %s cannot be pulled", image);
+    else if (streq(waiting, "CreateContainerConfigError") || streq(waiting, "CreateContainerError"))
+        blame(pod, CAUSE_BAD_CONFIG, why, "Container %s (%s) cannot be created", name, image);
+    else if ((looping || ended) && streq(json_text(JSON_AT(last_exit, "reason")), "OOMKilled"))
+        blame(pod, CAUSE_OUT_OF_MEMORY, "", "Container %s (%s) ran out of memory, exit code %d", name, image,
+              exit_code);
+    else if (looping)
+        blame(pod, CAUSE_CRASH_LOOP, json_text(JSON_AT(last_exit, "message")),
+              "Container %s (%s) keeps crashing, exit code %d", name, image, exit_code);
+}
+
+static void examine_containers(struct pod *pod, const cJSON *statuses, const cJSON *declared)
+{
+    const cJSON *container;
+
+    cJSON_ArrayForEach (container, statuses)
+        examine_container(pod, container, image_of(declared, container));
+}
+
+static void examine(struct pod *pod, const cJSON *spec, const cJSON *status)
+{
+    const cJSON *scheduled = find_condition(status, "PodScheduled");
+    const char *image = json_text(JSON_AT(cJSON_GetArrayItem(JSON_AT(spec, "containers"), 0), "image"));
+
+    examine_containers(pod, JSON_AT(status, "initContainerStatuses"), JSON_AT(spec, "initContainers"));
+    examine_containers(pod, JSON_AT(status, "containerStatuses"), JSON_AT(spec, "containers"));
+    if (streq(json_text(JSON_AT(scheduled, "status")), "False"))
+        blame(pod, CAUSE_UNSCHEDULABLE, json_text(JSON_AT(scheduled, "message")),
+              "No node can run a pod of %s", image);
+    blame(pod, CAUSE_NOT_READY, json_text(JSON_AT(find_condition(status, "Ready"), "message")),
+          "No pod of %s got ready in time", image);
+}
+
+static void decode_cost(struct pod *pod, const cJSON *annotations)
+{
+    const cJSON *cost = JSON_AT(annotations, ANNOTATION_DELETION_COST);
+
+    if (!cost)
+        return;
+    /* The marker repeats the cost, so that a cost which someone else has set since is seen as theirs. */
+    bool own = streq(json_text(cost), json_text(JSON_AT(annotations, ANNOTATION_OWN_COST))) &&
+               parse_int32(json_text(cost), &pod->cost);
+
+    pod->cost_owner = own ? COST_OWN : COST_FOREIGN;
+}
+
+void pod_decode(struct object *object, const cJSON *json, struct instant now)
+{
+    struct pod *pod = (struct pod *)object;
+    const cJSON *metadata = JSON_AT(json, "metadata"), *status = JSON_AT(json, "status");
+    msec started;
+
+    pod->revision = keep_text(&object->arena, JSON_AT(metadata, "labels", LABEL_REVISION));
+    pod->revision_uid = keep_text(&object->arena, JSON_AT(metadata, "labels", LABEL_REVISION_UID));
+    pod->ip = keep_text(&object->arena, JSON_AT(status, "podIP"));
+    pod->started = parse_timestamp(json_text(JSON_AT(status, "startTime")), &started)
+                       ? mono_of_stamp(now, started)
+                       : object->created;
+    pod->state = state_of(object, status);
+    pod->cause = CAUSE_NONE;
+    pod->detail = "";
+    if (pod->state == POD_PENDING || pod->state == POD_UNREADY)
+        examine(pod, JSON_AT(json, "spec"), status);
+    decode_cost(pod, JSON_AT(metadata, "annotations"));
+}
