@@ -28,6 +28,7 @@ struct simulation_output {
     double stable, panic; /* the averages of the last decision */
     bool panicking;
     int32_t demand, replicas, ready_pods;
+    double excess_burst;
     double capacity, target; /* of one pod */
     bool rps;                /* which of the two loads the revision scales on */
     const char *rule;        /* what decided the replicas; static */

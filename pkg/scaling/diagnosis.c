@@ -1,0 +1,68 @@
+#include "scaling/diagnosis.h"
+
+const char *cause_name(enum cause cause)
+{
+    static const char *const NAMES[] = {
+        [CAUSE_IMAGE_PULL] = "ImagePullBackOff",
+        [CAUSE_BAD_CONFIG] = "CreateContainerConfigError",
+        [CAUSE_OUT_OF_MEMORY] = "OOMKilled",
+        [CAUSE_CRASH_LOOP] = "CrashLoopBackOff",
+        [CAUSE_QUOTA] = "QuotaExceeded",
+        [CAUSE_UNSCHEDULABLE] = "Unschedulable",
+        [CAUSE_NOT_READY] = "NotReady",
+        [CAUSE_NONE] = "",
+    };
+
+    return NAMES[cause];
+}
+
+void symptom_add_pod(struct symptom *symptom, const struct pod *pod)
+{
+    if (pod->cause < symptom->cause)
+        *symptom = (struct symptom){pod->cause, pod->detail};
+}
+
+void symptom_add_deployment(struct symptom *symptom, const struct deployment *deployment)
+{
+    if (*deployment->quota_error && CAUSE_QUOTA < symptom->cause)
+        *symptom = (struct symptom){CAUSE_QUOTA, deployment->quota_error};
+}
+
+bool symptom_is_failure(struct symptom symptom)
+{
+    return symptom.cause <= CAUSE_CRASH_LOOP;
+}
+
+msec diagnosis_deadline(const struct facts *facts)
+{
+    bool waking = facts->activity == ACTIVITY_QUEUED && facts->ready == 0 && facts->replicas > 0;
+
+    return waking ? facts->activity_since + facts->settings->progress_deadline : NEVER;
+}
+
+const struct condition *diagnose(const struct facts *facts, struct symptom symptom,
+                                 const struct condition *stored, struct condition *fresh)
+{
+    if (facts->ready > 0)
+        return NULL;
+    if (facts->replicas == 0)
+        return stored;
+    if (symptom.cause > CAUSE_QUOTA) {
+        /* A crash loop hides between crashes: what this wake-up has shown beats "not ready". */
+        bool diagnosed = stored && stored->since >= facts->activity_since;
+
+        if (diagnosed || facts->now.mono < diagnosis_deadline(facts))
+            return stored;
+        if (symptom.cause == CAUSE_NONE)
+            symptom = (struct symptom){CAUSE_NOT_READY, "No pod was created in time."};
+    }
+    /* The kubelet rewords the same failure at each retry. */
+    if (stored && streq(stored->reason, cause_name(symptom.cause)))
+        return stored;
+    *fresh = (struct condition){.type = CONDITION_ACTIVATION_HEALTHY,
+                                .status = TRUTH_FALSE,
+                                .severity = "Warning",
+                                .reason = cause_name(symptom.cause),
+                                .message = symptom.detail};
+    return fresh;
+}

@@ -1,0 +1,28 @@
+/* Why a revision's pods do not get ready, and the ActivationHealthy condition that says so. */
+#pragma once
+
+#include "scaling/facts.h"
+
+/* Start from NO_SYMPTOM. */
+struct symptom {
+    enum cause cause;
+    const char *detail; /* borrowed from the object that shows it */
+};
+
+#define NO_SYMPTOM ((struct symptom){CAUSE_NONE, ""})
+
+/* Each keeps the more telling symptom. */
+void symptom_add_pod(struct symptom *symptom, const struct pod *pod);
+void symptom_add_deployment(struct symptom *symptom, const struct deployment *deployment);
+/* Whether the pods are failing, as opposed to waiting. */
+bool symptom_is_failure(struct symptom symptom);
+
+/* The condition's reason. Static. */
+const char *cause_name(enum cause cause);
+
+/* When a revision that shows no failure is diagnosed all the same, or NEVER. */
+msec diagnosis_deadline(const struct facts *facts);
+
+/* Returns what ActivationHealthy shall be: NULL, `stored` (which may be NULL), or `fresh`, filled in. */
+const struct condition *diagnose(const struct facts *facts, struct symptom symptom,
+                                 const struct condition *stored, struct condition *fresh);
