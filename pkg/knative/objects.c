@@ -1,5 +1,6 @@
 #include "knative/objects.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/parse.h"
@@ -105,6 +106,7 @@ static void decode_deployment(struct object *object, const cJSON *json, UNUSED s
 
     deployment->revision = keep_text(&object->arena, label(json, LABEL_REVISION));
     deployment->replicas = MAX(0, json_int32(JSON_AT(json, "spec", "replicas"), 1));
+    deployment->ready_replicas = json_int32(JSON_AT(json, "status", "readyReplicas"), 0);
     deployment->quota_error = "";
     cJSON_ArrayForEach (condition, JSON_AT(json, "status", "conditions")) {
         const cJSON *message = JSON_AT(condition, "message");
@@ -204,7 +206,7 @@ struct object *object_decode(enum kind kind, const cJSON *json, struct instant n
     object->namespace = keep_text(arena, JSON_AT(metadata, "namespace"));
     object->name = keep_text(arena, JSON_AT(metadata, "name"));
     object->uid = keep_text(arena, JSON_AT(metadata, "uid"));
-    object->version = keep_text(arena, JSON_AT(metadata, "resourceVersion"));
+    object->version = version_of(json);
     object->generation = json_integer(JSON_AT(metadata, "generation"), 0);
     object->observed_generation = json_integer(JSON_AT(status, "observedGeneration"), 0);
     object->deleting = *json_text(JSON_AT(metadata, "deletionTimestamp"));
@@ -222,6 +224,11 @@ void object_free(struct object *object)
 {
     if (object)
         arena_free(object->arena);
+}
+
+uint64_t version_of(const cJSON *json)
+{
+    return strtoull(json_text(JSON_AT(json, "metadata", "resourceVersion")), NULL, 10);
 }
 
 const char *object_revision(const struct object *object)

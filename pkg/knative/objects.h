@@ -32,7 +32,8 @@ enum kind {
 /* The first member of each struct below. */
 struct object {
     struct arena arena;
-    const char *namespace, *name, *uid, *version;
+    const char *namespace, *name, *uid;
+    uint64_t version;
     struct conditions conditions; /* of Knative's kinds */
     int64_t generation, observed_generation;
     msec created; /* on the monotonic clock */
@@ -74,7 +75,7 @@ struct deployment {
     struct object object;
     const char *revision;
     const char *quota_error; /* why a quota refuses its pods */
-    int32_t replicas;
+    int32_t replicas, ready_replicas;
 };
 
 /* A ServerlessService. */
@@ -154,6 +155,9 @@ struct config_map {
 /* Never fails: a field of the wrong type counts as absent. Free the result with object_free. */
 struct object *object_decode(enum kind kind, const cJSON *json, struct instant now);
 void object_free(struct object *object); /* accepts NULL */
+
+/* The resourceVersion, which rises with each change within a kind; 0 without one. */
+uint64_t version_of(const cJSON *json);
 
 /* The name of the revision that the object belongs to; for a kind that belongs to none, its own name. */
 const char *object_revision(const struct object *object);

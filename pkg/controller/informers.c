@@ -1,0 +1,192 @@
+#include "controller/informers.h"
+
+#include "base/clock.h"
+#include "controller/cache.h"
+#include "controller/config.h"
+#include "controller/subject.h"
+#include "kube/watch.h"
+#include "net/watcher.h"
+
+#define WATCH_PATIENCE (5 * SECOND)
+
+const struct kube_resource RESOURCES[KIND_COUNT] = {
+    [KIND_AUTOSCALER] = {"autoscaling.internal.knative.dev/v1alpha1", "PodAutoscaler", "podautoscalers"},
+    [KIND_REVISION] = {"serving.knative.dev/v1", "Revision", "revisions"},
+    [KIND_DEPLOYMENT] = {"apps/v1", "Deployment", "deployments"},
+    [KIND_SKS] = {"networking.internal.knative.dev/v1alpha1", "ServerlessService", "serverlessservices"},
+    [KIND_METRIC] = {"autoscaling.internal.knative.dev/v1alpha1", "Metric", "metrics"},
+    [KIND_POD] = {"v1", "Pod", "pods"},
+    [KIND_ROUTE] = {"serving.knative.dev/v1", "Route", "routes"},
+    [KIND_SERVICE] = {"serving.knative.dev/v1", "Service", "services"},
+    [KIND_CONFIG_MAP] = {"v1", "ConfigMap", "configmaps"},
+};
+
+struct informer {
+    struct informers *all;
+    enum kind kind;
+    struct kube_watch *watch;
+    uint8_t listing;
+    bool listed, listing_now;
+    uint64_t heard;    /* the latest version that the watch has brought */
+    uint64_t expected; /* meaningful while `patience` runs */
+    ev_timer patience;
+};
+
+struct informers {
+    struct controller *controller;
+    void (*synced)(struct controller *controller);
+    struct informer by_kind[KIND_COUNT];
+    int unlisted;
+    struct key witness; /* a revision whose Deployment counts other ready pods than the cache has */
+};
+
+static bool pods_disagree(const struct entry *entry)
+{
+    int32_t ready = 0;
+
+    if (!entry || !entry->deployment)
+        return false;
+    for (size_t i = 0; i < entry->pod_count; i++)
+        ready += entry->pods[i]->state == POD_READY;
+    return ready != entry->deployment->ready_replicas;
+}
+
+static void lose_patience(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED int events)
+{
+    struct informer *informer = CONTAINER_OF(timer, struct informer, patience);
+    struct informers *all = informer->all;
+
+    ev_timer_stop(all->controller->loop, timer);
+    if (informer->listing_now ||
+        (informer->kind == KIND_POD && !pods_disagree(entry_find(all->controller, all->witness.text))))
+        return;
+    log_warning("the watch of %s has not brought a change that is known to exist; listing them again",
+                RESOURCES[informer->kind].plural);
+    kube_watch_resync(informer->watch);
+}
+
+void informers_expect(struct informers *informers, enum kind kind, uint64_t version)
+{
+    struct informer *informer = &informers->by_kind[kind];
+
+    if (ev_is_active(&informer->patience) || (version != 0 && version <= informer->heard))
+        return;
+    informer->expected = version;
+    timer_restart(informers->controller->loop, &informer->patience, WATCH_PATIENCE);
+}
+
+void informers_take_answer(struct informers *informers, enum kind kind, const cJSON *json)
+{
+    struct informer *informer = &informers->by_kind[kind];
+
+    /* Otherwise the watch has brought this version already, and perhaps the object's deletion after it. */
+    if (version_of(json) > informer->heard)
+        cache_put(informers->controller, kind, json, FROM_ANSWER, informer->listing);
+}
+
+/* A watch that is merely behind is given more time. */
+static void hear(struct informer *informer, const cJSON *json, bool listed)
+{
+    struct ev_loop *loop = informer->all->controller->loop;
+
+    informer->heard = listed ? MAX(informer->heard, version_of(json)) : version_of(json);
+    if (informer->heard >= informer->expected)
+        ev_timer_stop(loop, &informer->patience);
+    else if (ev_is_active(&informer->patience))
+        timer_restart(loop, &informer->patience, WATCH_PATIENCE);
+}
+
+/* kpad seldom writes to pods, so it takes a Deployment's word that their watch should have spoken. */
+static void cross_check_pods(struct informers *all, const cJSON *deployment)
+{
+    struct key key = key_of(json_text(JSON_AT(deployment, "metadata", "namespace")),
+                            json_text(JSON_AT(deployment, "metadata", "labels", LABEL_REVISION)));
+
+    if (pods_disagree(entry_find(all->controller, key.text))) {
+        all->witness = key;
+        informers_expect(all, KIND_POD, 0);
+    }
+}
+
+static void list_begins(void *arg)
+{
+    struct informer *informer = arg;
+
+    informer->listing++;
+    informer->listing_now = true;
+    informer->heard = 0;
+}
+
+static void present(void *arg, const cJSON *json, bool listed)
+{
+    struct informer *informer = arg;
+    struct controller *controller = informer->all->controller;
+
+    hear(informer, json, listed);
+    if (informer->kind == KIND_CONFIG_MAP)
+        config_put(controller, json);
+    else
+        cache_put(controller, informer->kind, json, listed ? FROM_LIST : FROM_EVENT, informer->listing);
+    if (informer->kind == KIND_DEPLOYMENT && !listed)
+        cross_check_pods(informer->all, json);
+}
+
+/* A deleted ConfigMap keeps its last values, as in Knative. */
+static void deleted(void *arg, const cJSON *json)
+{
+    struct informer *informer = arg;
+
+    hear(informer, json, false);
+    if (informer->kind != KIND_CONFIG_MAP)
+        cache_remove(informer->all->controller, informer->kind, json);
+}
+
+static void list_ends(void *arg)
+{
+    struct informer *informer = arg;
+    struct informers *all = informer->all;
+    bool first = !informer->listed;
+
+    informer->listed = true;
+    informer->listing_now = false;
+    ev_timer_stop(all->controller->loop, &informer->patience);
+    if (informer->kind != KIND_CONFIG_MAP)
+        cache_sweep(all->controller, informer->kind, informer->listing);
+    if (first && --all->unlisted == 0)
+        all->synced(all->controller);
+}
+
+struct informers *informers_new(struct controller *controller, void (*synced)(struct controller *controller))
+{
+    static const struct kube_watch_handler HANDLER = {list_begins, present, deleted, list_ends};
+    struct informers *all = xcalloc(1, sizeof *all);
+
+    all->controller = controller;
+    all->synced = synced;
+    all->unlisted = KIND_COUNT;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        struct informer *informer = &all->by_kind[kind];
+        struct kube_selection selection = {
+            .resource = &RESOURCES[kind],
+            .namespace = kind == KIND_CONFIG_MAP ? controller->options.namespace : NULL,
+            .label_selector = kind == KIND_POD || kind == KIND_DEPLOYMENT ? LABEL_REVISION_UID : NULL,
+        };
+
+        informer->all = all;
+        informer->kind = kind;
+        ev_init(&informer->patience, lose_patience);
+        informer->watch = kube_watch_new(controller->kube, &selection, &HANDLER, informer);
+    }
+    return all;
+}
+
+void informers_free(struct informers *informers)
+{
+    if (!informers)
+        return;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+        ev_timer_stop(informers->controller->loop, &informers->by_kind[kind].patience);
+        kube_watch_free(informers->by_kind[kind].watch);
+    }
+    free(informers);
+}
