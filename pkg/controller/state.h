@@ -117,7 +117,10 @@ struct counters {
     struct histogram scrape_seconds, wake_seconds;
     struct report_drops drops;
     uint64_t failed_activations[CAUSE_NONE];
-    uint64_t differences[RULE_COUNT];
+    struct {
+        const char *rule; /* static; NULL in the unused rest */
+        uint64_t count;
+    } differences[2 * RULE_COUNT]; /* some rules have several names */
     double longest_stall;
 };
 
@@ -145,6 +148,7 @@ struct controller {
     struct buckets *buckets;
     struct report_server *report_server;
     struct relay *relays[BUCKETS_MAX];
+    bool scale_forbidden; /* the role lacks deployments/scale */
     bool stopping;
 };
 

@@ -15,7 +15,7 @@ struct write {
     const char *namespace, *name, *subresource;
     cJSON *body;
     uint64_t version; /* of the object that it was composed against; 0 for a new one */
-    /* Of a change of replicas, to tell of once it is stored. */
+    /* What to tell of once it is stored: a change of replicas, or a diagnosis. */
     int32_t from, to;
     const char *rule;
     char *reason;

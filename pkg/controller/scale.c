@@ -1,0 +1,85 @@
+#include "controller/scale.h"
+
+#include "base/clock.h"
+#include "controller/announce.h"
+#include "controller/awake.h"
+#include "controller/cache.h"
+#include "controller/last_checks.h"
+#include "controller/metrics.h"
+#include "controller/patch.h"
+#include "scaling/reason.h"
+
+static bool is_due(const struct view *view)
+{
+    const struct plan *plan = &view->plan;
+    const struct deployment *deployment = view->entry->deployment;
+
+    if (!deployment || deployment->object.deleting || plan->replicas == deployment->replicas)
+        return false;
+    if (plan->replicas > deployment->replicas)
+        return true;
+    /* The evidence goes with the pods, so the verdict is stored first. */
+    if (plan->rule == RULE_TIMED_OUT || plan->rule == RULE_REPLACED)
+        return view->facts.activity == plan->activity;
+    return !last_checks_delay_scale_down(view);
+}
+
+static bool compose(struct subject *subject, UNUSED const cJSON *template, struct write *write)
+{
+    struct view view;
+    struct buf reason = {0};
+
+    if (!view_make(&view, as_entry(subject)) || !is_due(&view))
+        return false;
+
+    const struct object *deployment = &view.entry->deployment->object;
+
+    json_add_integer(patch_spec(write, deployment), "replicas", view.plan.replicas);
+    write->subresource = subject->controller->scale_forbidden ? NULL : "scale";
+    write->from = view.facts.replicas;
+    write->to = view.plan.replicas;
+    /* A scale-up must not lose to a change of status; a scale-down must not rest on a stale cache. */
+    if (write->to > write->from) {
+        cJSON *metadata = cJSON_GetObjectItem(write->body, "metadata");
+
+        cJSON_DeleteItemFromObject(metadata, "resourceVersion");
+        cJSON_AddStringToObject(metadata, "uid", deployment->uid);
+    }
+    plan_put_reason(&reason, &view.facts, &view.plan);
+    write->rule = rule_name(view.plan.rule, &view.facts);
+    write->reason = buf_take(&reason);
+    return true;
+}
+
+static bool answered(struct subject *subject, const struct write *write, const struct kube_reply *reply)
+{
+    struct controller *controller = subject->controller;
+    struct entry *entry = as_entry(subject);
+
+    /* The role of Knative before 1.22 allows the Deployment, but not its scale; later ones, the reverse. */
+    if (reply->status == 403) {
+        controller->scale_forbidden = write->subresource;
+        return write->subresource;
+    }
+    if (!kube_ok(reply))
+        return false;
+    cache_set_replicas(entry, write->to, version_of(reply->body));
+    if (entry->awake && entry->awake->woken > 0) {
+        histogram_observe(&controller->counters.wake_seconds, clock_mono_seconds() - entry->awake->woken);
+        entry->awake->woken = 0;
+    }
+    announce_scaled(entry, write);
+    return false;
+}
+
+void scale_sync(const struct view *view)
+{
+    static const struct write_handler HANDLER = {compose, answered};
+    int32_t replicas = view->facts.replicas;
+
+    if (is_due(view))
+        writer_request(&view->entry->subject, KIND_DEPLOYMENT, &HANDLER,
+                       replicas == 0                    ? URGENCY_WAKE
+                       : view->plan.replicas > replicas ? URGENCY_CAPACITY
+                                                        : URGENCY_ROUTINE);
+}
