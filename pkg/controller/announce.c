@@ -2,8 +2,8 @@
 
 #include <stdarg.h>
 
-#include "controller/informers.h"
 #include "controller/metrics.h"
+#include "controller/resources.h"
 #include "kube/events.h"
 #include "scaling/reason.h"
 
@@ -19,12 +19,12 @@ static void record_event(const struct subject *subject, const struct object *obj
                                                 object->uid, warning, reason, message});
 }
 
-static void log_change(const struct entry *entry, const char *verb, int32_t from, int32_t to, const char *rule,
-                       const char *reason)
+static void log_change(const struct entry *entry, const char *verb, int32_t from, int32_t to,
+                       const char *rule, const char *reason)
 {
     LOG(LOG_INFO,
-        FIELDS(LOG_KEY(entry->subject.key), LOG_NUMBER("from", from), LOG_NUMBER("to", to), LOG_TEXT("rule", rule),
-               LOG_TEXT("reason", reason)),
+        FIELDS(LOG_KEY(entry->subject.key), LOG_NUMBER("from", from), LOG_NUMBER("to", to),
+               LOG_TEXT("rule", rule), LOG_TEXT("reason", reason)),
         "%s from %d to %d: %s", verb, from, to, reason);
 }
 
@@ -57,7 +57,8 @@ void announce_warning(struct entry *entry, const char *reason, const char *forma
     va_start(arguments, format);
     buf_vprintf(&message, format, arguments);
     va_end(arguments);
-    LOG(LOG_WARNING, FIELDS(LOG_KEY(entry->subject.key), LOG_TEXT("event", reason)), "%s", buf_text(&message));
+    LOG(LOG_WARNING, FIELDS(LOG_KEY(entry->subject.key), LOG_TEXT("event", reason)), "%s",
+        buf_text(&message));
     record_event(&entry->subject, entry->objects[KIND_AUTOSCALER], true, reason, buf_text(&message));
     buf_free(&message);
 }
@@ -70,7 +71,8 @@ static void announce_delay(const struct view *view)
 
     if (delayed && !entry->told_of_delay) {
         plan_put_reason(&reason, &view->facts, &view->plan);
-        LOG(LOG_INFO, FIELDS(LOG_KEY(entry->subject.key), LOG_TEXT("rule", rule_name(RULE_DELAY, &view->facts))),
+        LOG(LOG_INFO,
+            FIELDS(LOG_KEY(entry->subject.key), LOG_TEXT("rule", rule_name(RULE_DELAY, &view->facts))),
             "not scaling down yet: %s", buf_text(&reason));
         buf_free(&reason);
     }
@@ -89,9 +91,10 @@ msec announce_holds(const struct view *view)
     if (view->facts.now.mono < overdue)
         return overdue;
 
-    char *message = xasprintf("No Route has claimed this revision, so it keeps its min-scale of %d %s.", minimum->pods,
-                              minimum->until == NEVER ? "for ever; pending-min-scale-period would end that"
-                                                      : "until pending-min-scale-period ends");
+    char *message =
+        xasprintf("No Route has claimed this revision, so it keeps its min-scale of %d %s.", minimum->pods,
+                  minimum->until == NEVER ? "for ever; pending-min-scale-period would end that"
+                                          : "until pending-min-scale-period ends");
 
     LOG(LOG_INFO, FIELDS(LOG_KEY(entry->subject.key)), "%s", message);
     record_event(&entry->subject, entry->objects[KIND_AUTOSCALER], false, "Unclaimed", message);
@@ -127,7 +130,8 @@ msec announce_difference(const struct view *view)
     return NEVER;
 }
 
-static void found_on_revision(void *arg, UNUSED enum finding finding, UNUSED const char *key, const char *message)
+static void found_on_revision(void *arg, UNUSED enum finding finding, UNUSED const char *key,
+                              const char *message)
 {
     announce_warning(arg, "InvalidAnnotation", "%s", message);
 }
@@ -140,11 +144,13 @@ void announce_revision_annotations(struct entry *entry)
     entry->subject.annotations_checked = true;
 }
 
-static void found_on_route(void *arg, UNUSED enum finding finding, UNUSED const char *key, const char *message)
+static void found_on_route(void *arg, UNUSED enum finding finding, UNUSED const char *key,
+                           const char *message)
 {
     struct service_entry *service = arg;
 
-    LOG(LOG_WARNING, FIELDS(LOG_KEY(service->subject.key), LOG_TEXT("event", "InvalidAnnotation")), "%s", message);
+    LOG(LOG_WARNING, FIELDS(LOG_KEY(service->subject.key), LOG_TEXT("event", "InvalidAnnotation")), "%s",
+        message);
     for (size_t i = 0; i < COUNT_OF(service->objects); i++)
         record_event(&service->subject, service->objects[i], true, "InvalidAnnotation", message);
 }
@@ -152,8 +158,10 @@ static void found_on_route(void *arg, UNUSED enum finding finding, UNUSED const 
 void announce_route_annotations(struct service_entry *service)
 {
     /* The Service's watch may be behind the Route's, and it is on the Service that people look. */
-    if (service->subject.annotations_checked || !service->route || (*service->route->service && !service->service))
+    if (service->subject.annotations_checked || !service->route ||
+        (*service->route->service && !service->service))
         return;
-    service_settings_free(service_settings_parse(service->route->annotations, &(struct findings){found_on_route, service}));
+    service_settings_free(
+        service_settings_parse(service->route->annotations, &(struct findings){found_on_route, service}));
     service->subject.annotations_checked = true;
 }

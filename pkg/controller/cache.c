@@ -1,6 +1,7 @@
 #include "controller/cache.h"
 
 #include "base/clock.h"
+#include "base/crash.h"
 #include "controller/load.h"
 #include "controller/queue.h"
 #include "controller/routes.h"
@@ -17,8 +18,9 @@ static struct key key_in(enum kind kind, const cJSON *json)
     const cJSON *metadata = JSON_AT(json, "metadata");
     bool by_label = kind == KIND_POD || kind == KIND_DEPLOYMENT;
 
-    return key_of(json_text(JSON_AT(metadata, "namespace")),
-                  json_text(by_label ? JSON_AT(metadata, "labels", LABEL_REVISION) : JSON_AT(metadata, "name")));
+    return key_of(
+        json_text(JSON_AT(metadata, "namespace")),
+        json_text(by_label ? JSON_AT(metadata, "labels", LABEL_REVISION) : JSON_AT(metadata, "name")));
 }
 
 /* Where an object of that name is, or would be. NULL for a pod that is not there. */
@@ -132,8 +134,10 @@ void cache_put(struct controller *controller, enum kind kind, const cJSON *json,
         return;
     if (!slot)
         slot = add_pod_slot(as_entry(subject));
+    crash_note_key(key.text);
     if (is_news(*slot, json, source))
         replace(subject, kind, slot, object_decode(kind, json, clock_now()));
+    crash_note_key(NULL);
     (*slot)->listing = listing;
 }
 
@@ -142,7 +146,8 @@ void cache_remove(struct controller *controller, enum kind kind, const cJSON *js
     struct key key = key_in(kind, json);
     struct subject *subject = is_service_kind(kind) ? (struct subject *)service_find(controller, key.text)
                                                     : (struct subject *)entry_find(controller, key.text);
-    struct object **slot = subject ? slot_of(subject, kind, json_text(JSON_AT(json, "metadata", "name"))) : NULL;
+    struct object **slot =
+        subject ? slot_of(subject, kind, json_text(JSON_AT(json, "metadata", "name"))) : NULL;
 
     if (slot && *slot && streq((*slot)->uid, json_text(JSON_AT(json, "metadata", "uid"))))
         replace(subject, kind, slot, NULL);
@@ -156,7 +161,7 @@ static void sweep(struct controller *controller, enum kind kind, int kept)
     for (struct subject *subject = table; subject; subject = subject->hh.next) {
         for (size_t i = kind == KIND_POD ? as_entry(subject)->pod_count : 1; i-- > 0;) {
             struct object **slot =
-                kind == KIND_POD ? (struct object **)&as_entry(subject)->pods[i] : slot_of(subject, kind, NULL);
+                kind == KIND_POD ? (struct object **)&as_entry(subject)->pods[i] : slot_of(subject, kind, "");
 
             if (*slot && (*slot)->listing != kept)
                 replace(subject, kind, slot, NULL);

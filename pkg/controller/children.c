@@ -1,8 +1,8 @@
 #include "controller/children.h"
 
 #include "controller/awake.h"
-#include "controller/informers.h"
 #include "controller/patch.h"
+#include "controller/resources.h"
 
 #define NANOSECONDS_PER_MSEC 1000000
 
@@ -25,9 +25,11 @@ static cJSON *owner_reference(const struct object *owner)
     return reference;
 }
 
-/* A child takes all of the PodAutoscaler's labels and annotations, which are too bulky to cache. So this first
- * composes a GET of it, and returns NULL; given the answer, it composes the creation, and returns its spec. */
-static cJSON *create_child(struct write *write, enum kind kind, const struct object *owner, const cJSON *template)
+/* A child takes all of the PodAutoscaler's labels and annotations, which are too bulky to cache. So this
+ * first composes a GET of it, and returns NULL; given the answer, it composes the creation, and returns its
+ * spec. */
+static cJSON *create_child(struct write *write, enum kind kind, const struct object *owner,
+                           const cJSON *template)
 {
     write->namespace = owner->namespace;
     if (!template) {
@@ -76,7 +78,8 @@ static bool compose_sks(struct subject *subject, const cJSON *template, struct w
 
     const struct autoscaler *autoscaler = view.entry->autoscaler;
     const struct sks *sks = view.entry->sks;
-    cJSON *spec = sks ? patch_spec(write, &sks->object) : create_child(write, KIND_SKS, &autoscaler->object, template);
+    cJSON *spec =
+        sks ? patch_spec(write, &sks->object) : create_child(write, KIND_SKS, &autoscaler->object, template);
 
     if (!spec)
         return true;

@@ -42,20 +42,24 @@ struct pairs config_observability(const struct config *config)
 
 static void log_finding(UNUSED void *arg, enum finding finding, const char *key, const char *message)
 {
-    enum log_level level = finding == FINDING_ERROR ? LOG_ERROR : finding == FINDING_WARNING ? LOG_WARNING : LOG_INFO;
+    enum log_level level = finding == FINDING_ERROR     ? LOG_ERROR
+                           : finding == FINDING_WARNING ? LOG_WARNING
+                                                        : LOG_INFO;
 
     LOG(level, FIELDS(LOG_TEXT("setting", key)), "%s", message);
 }
 
 static void apply_settings(struct controller *controller, const struct config_map *map)
 {
-    if (cluster_settings_load(controller->settings, map->object.name, map->data, &(struct findings){log_finding, NULL}))
+    if (cluster_settings_load(controller->settings, map->object.name, map->data,
+                              &(struct findings){log_finding, NULL}))
         queue_add_all(controller);
 }
 
 static void apply_network(struct controller *controller, const struct config_map *map)
 {
-    static const char *const MODES[] = {[MESH_AUTO] = "auto", [MESH_ENABLED] = "enabled", [MESH_DISABLED] = "disabled"};
+    static const char *const MODES[] = {
+        [MESH_AUTO] = "auto", [MESH_ENABLED] = "enabled", [MESH_DISABLED] = "disabled"};
     const char *mode = pairs_get(map->data, "mesh-compatibility-mode");
     const char *passthrough = pairs_get(map->data, "enable-mesh-pod-addressability");
     size_t known = 0;
@@ -65,21 +69,22 @@ static void apply_network(struct controller *controller, const struct config_map
     if (known < COUNT_OF(MODES))
         controller->scraping.mesh = (enum mesh_mode)known;
     else
-        log_error("%s: mesh-compatibility-mode \"%s\" is not auto, enabled or disabled; keeping %s", map->object.name,
-                  mode, MODES[controller->scraping.mesh]);
+        log_error("%s: mesh-compatibility-mode \"%s\" is not auto, enabled or disabled; keeping %s",
+                  map->object.name, mode, MODES[controller->scraping.mesh]);
 
     bool enabled = false;
 
     if (!passthrough || parse_bool(passthrough, &enabled))
         controller->scraping.passthrough = enabled;
     else
-        log_error("%s: enable-mesh-pod-addressability \"%s\" is not true or false, and is ignored", map->object.name,
-                  passthrough);
+        log_error("%s: enable-mesh-pod-addressability \"%s\" is not true or false, and is ignored",
+                  map->object.name, passthrough);
 }
 
 static void apply_logging(UNUSED struct controller *controller, const struct config_map *map)
 {
-    const char *name = pairs_get(map->data, "loglevel.autoscaler"), *zap = pairs_get(map->data, "zap-logger-config");
+    const char *name = pairs_get(map->data, "loglevel.autoscaler"),
+               *zap = pairs_get(map->data, "zap-logger-config");
     struct err err;
     cJSON *json = zap ? json_parse(zap, strlen(zap), &err) : NULL;
     enum log_level level = LOG_INFO;
@@ -91,7 +96,8 @@ static void apply_logging(UNUSED struct controller *controller, const struct con
     if (!*name || log_parse_level(name, &level))
         log_set_level(level);
     else
-        log_error("%s: \"%s\" is not a log level, such as info or debug, and is ignored", map->object.name, name);
+        log_error("%s: \"%s\" is not a log level, such as info or debug, and is ignored", map->object.name,
+                  name);
     cJSON_Delete(json);
 }
 

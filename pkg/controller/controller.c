@@ -1,6 +1,7 @@
 #include "controller/controller.h"
 
 #include "base/clock.h"
+#include "base/crash.h"
 #include "controller/cache.h"
 #include "controller/config.h"
 #include "controller/explain.h"
@@ -33,9 +34,11 @@ static void take_report(void *arg, const struct report *report)
     } else if (!subject_is_owned(&entry->subject)) {
         relay_send(controller->relays[subject_bucket(&entry->subject)], report);
     } else {
+        crash_note_key(entry->subject.key);
         if (!entry->managed)
             reconcile_entry(entry);
         load_report(entry, report);
+        crash_note_key(NULL);
     }
 }
 
@@ -67,12 +70,13 @@ static void begin_work(struct controller *controller)
     if (controller->stopping)
         return;
     for (int bucket = 0; bucket < BUCKETS_MAX; bucket++)
-        controller->relays[bucket] = relay_new(controller->loop, controller->transfers, &controller->counters.drops);
-    controller->report_server =
-        report_server_new(controller->loop,
-                          &(struct report_server_options){options->bind_address, options->port, take_report,
-                                                          holds_named, controller, &controller->counters.drops},
-                          &err);
+        controller->relays[bucket] =
+            relay_new(controller->loop, controller->transfers, &controller->counters.drops);
+    controller->report_server = report_server_new(
+        controller->loop,
+        &(struct report_server_options){options->bind_address, options->port, take_report, holds_named,
+                                        controller, &controller->counters.drops},
+        &err);
     if (!controller->report_server) {
         log_error("%s", err.text);
         options->failed(options->arg);
@@ -81,11 +85,11 @@ static void begin_work(struct controller *controller)
     /* Scaling matters more than its metrics. */
     if (!metrics_serve(controller, config_observability(controller->config), &err))
         log_error("%s", err.text);
-    controller->buckets = buckets_new(controller->loop, controller->kube,
-                                      &(struct buckets_options){options->namespace, options->pod_name, options->pod_ip,
-                                                                options->cluster_domain, options->port,
-                                                                config_election(controller->config), options->dry_run,
-                                                                bucket_changed, controller});
+    controller->buckets = buckets_new(
+        controller->loop, controller->kube,
+        &(struct buckets_options){options->namespace, options->pod_name, options->pod_ip,
+                                  options->cluster_domain, options->port, config_election(controller->config),
+                                  options->dry_run, bucket_changed, controller});
     queue_add_all(controller);
     log_info("ready, with %u revisions in view%s", HASH_COUNT(controller->entries),
              options->dry_run ? "; this is a dry run, and writes nothing" : "");
@@ -96,11 +100,13 @@ struct controller *controller_new(struct ev_loop *loop, struct kube *kube,
 {
     struct controller *controller = xcalloc(1, sizeof *controller);
 
-    controller->explain_server = page_server_new(
-        loop,
-        &(struct page_server_options){
-            .address = options->explain_host, .port = options->explain_port, .render = explain_render, .arg = controller},
-        err);
+    controller->explain_server =
+        page_server_new(loop,
+                        &(struct page_server_options){.address = options->explain_host,
+                                                      .port = options->explain_port,
+                                                      .render = explain_render,
+                                                      .arg = controller},
+                        err);
     if (!controller->explain_server) {
         err_prefix(err, "--explain-address");
         free(controller);

@@ -33,7 +33,8 @@ static bool has_drifted(const struct object *object, const struct copies *copies
 
 static bool plan_revision(struct copies *copies, const struct entry *entry)
 {
-    copies->edits[0] = (struct condition_edit){.type = CONDITION_ACTIVATION_HEALTHY, .value = health_of(entry)};
+    copies->edits[0] =
+        (struct condition_edit){.type = CONDITION_ACTIVATION_HEALTHY, .value = health_of(entry)};
     copies->count = 1;
     return entry_is_scalable(entry) && has_drifted(entry->objects[KIND_REVISION], copies);
 }
@@ -52,7 +53,8 @@ static const struct condition *first_failure(struct copies *copies, const struct
 
     for (size_t i = 0; i < traffic.count; i++) {
         const char *name = traffic.items[i].revision;
-        const struct entry *entry = entry_find(service->subject.controller, key_beside(&service->subject, name).text);
+        const struct entry *entry =
+            entry_find(service->subject.controller, key_beside(&service->subject, name).text);
         const struct condition *health = health_of(entry);
 
         if (health && shows_on_service(entry)) {
@@ -69,11 +71,12 @@ static bool plan_service(struct copies *copies, struct service_entry *service)
 {
     const struct service_bounds *bounds = routes_bounds(service, clock_wall());
 
-    copies->edits[0] =
-        (struct condition_edit){.type = CONDITION_ACTIVATION_HEALTHY, .value = first_failure(copies, service)};
+    copies->edits[0] = (struct condition_edit){.type = CONDITION_ACTIVATION_HEALTHY,
+                                               .value = first_failure(copies, service)};
     copies->edits[1] = (struct condition_edit){
         .type = CONDITION_SCALE_PINNED,
-        .value = bounds->pin == NO_BOUND ? NULL : status_pin_notice(&copies->pin, bounds->pin, bounds->pin_ends)};
+        .value =
+            bounds->pin == NO_BOUND ? NULL : status_pin_notice(&copies->pin, bounds->pin, bounds->pin_ends)};
     copies->count = 2;
     return service->service && has_drifted(&service->service->object, copies);
 }
@@ -82,10 +85,12 @@ static bool compose(struct subject *subject, UNUSED const cJSON *template, struc
 {
     struct copies copies;
 
-    if (subject->is_service ? !plan_service(&copies, as_service(subject)) : !plan_revision(&copies, as_entry(subject)))
+    if (subject->is_service ? !plan_service(&copies, as_service(subject))
+                            : !plan_revision(&copies, as_entry(subject)))
         return false;
     patch_conditions(write,
-                     subject->is_service ? &as_service(subject)->service->object : &as_entry(subject)->revision->object,
+                     subject->is_service ? &as_service(subject)->service->object
+                                         : &as_entry(subject)->revision->object,
                      copies.edits, copies.count);
     return true;
 }

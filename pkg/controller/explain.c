@@ -75,14 +75,16 @@ static void put_next(struct buf *out, const struct view *view)
     if (!view->entry->deployment)
         buf_printf(out, "nothing, until the Deployment %s exists", view->entry->autoscaler->target.name);
     else if (plan->replicas != facts->replicas)
-        buf_printf(out, "%s to %d", view->entry->subject.controller->options.dry_run ? "would scale" : "scales",
+        buf_printf(out, "%s to %d",
+                   view->entry->subject.controller->options.dry_run ? "would scale" : "scales",
                    plan->replicas);
     else if (until != NEVER)
         buf_printf(out, "%s ends in %s%s", rule_name(plan->rule, facts),
                    format_duration(MAX(0, until - facts->now.mono + SECOND - 1) / SECOND * SECOND).text,
                    kind == RULE_IS_GUARD ? ", a step on the way to 0" : "");
     else if (verdict)
-        buf_puts(out, plan->rule == RULE_REPLACED ? "starts again if a Route names it" : "stays at 0; deploy a new revision");
+        buf_puts(out, plan->rule == RULE_REPLACED ? "starts again if a Route names it"
+                                                  : "stays at 0; deploy a new revision");
     else if (kind == RULE_IS_GUARD)
         buf_puts(out, "goes on to 0 once that has passed");
     else if (plan->rule == RULE_PIN)
@@ -92,7 +94,8 @@ static void put_next(struct buf *out, const struct view *view)
     else
         buf_puts(out, plan->started ? "follows the load, every 2 s" : "starts once enough pods are ready");
     if (facts->standing.next_change != NEVER && plan->rule != RULE_PIN)
-        buf_printf(out, "; the Service's bounds change at %s", format_timestamp(facts->standing.next_change).text);
+        buf_printf(out, "; the Service's bounds change at %s",
+                   format_timestamp(facts->standing.next_change).text);
 }
 
 static void add_warnings(cJSON *array, struct conditions conditions)

@@ -1,5 +1,5 @@
-/* Answers `kpad explain`: GET /explain for all revisions, /explain/NAME or /explain/NAMESPACE/NAME for those of
- * that name or of that Service. */
+/* Answers `kpad explain`: GET /explain for all revisions, /explain/NAME or /explain/NAMESPACE/NAME for those
+ * of that name or of that Service. */
 #pragma once
 
 #include "net/page_server.h"

@@ -3,8 +3,6 @@
 
 #include "controller/state.h"
 
-extern const struct kube_resource RESOURCES[KIND_COUNT];
-
 /* Calls `synced` once, when every kind has been listed. */
 struct informers *informers_new(struct controller *controller, void (*synced)(struct controller *controller));
 void informers_free(struct informers *informers); /* accepts NULL */

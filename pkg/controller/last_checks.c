@@ -49,7 +49,8 @@ static void start_probe(struct awake *awake)
     const struct entry *entry = awake->entry;
     const struct controller *controller = entry->subject.controller;
     struct probe_target target = {entry->sks->service_name, entry->sks->object.namespace,
-                                  controller->options.cluster_domain, streq(entry->autoscaler->protocol, "h2c")};
+                                  controller->options.cluster_domain,
+                                  streq(entry->autoscaler->protocol, "h2c")};
 
     awake->probe = probe_start(controller->transfers, &target, probed, awake);
 }

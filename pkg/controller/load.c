@@ -11,8 +11,8 @@
 #include "controller/queue.h"
 #include "controller/reconcile.h"
 
-/* The awake revisions are spread over the slots of a decision period. Each is scraped in two of them, a second
- * apart, and decided in the slot after one of those, when the answers are fresh. */
+/* The awake revisions are spread over the slots of a decision period. Each is scraped in two of them, a
+ * second apart, and decided in the slot after one of those, when the answers are fresh. */
 #define SLOTS 20
 #define ROUNDS_UNTIL_BLIND 3
 
@@ -57,9 +57,9 @@ static void decide(struct awake *awake, msec now)
 {
     const struct deployment *deployment = awake->entry->deployment;
 
-    scaler_decide(&awake->scaler, &awake->settings,
-                  (struct scaler_input){now, awake->ready, deployment ? deployment->replicas : 0,
-                                        awake->unreachable});
+    scaler_decide(
+        &awake->scaler, &awake->settings,
+        (struct scaler_input){now, awake->ready, deployment ? deployment->replicas : 0, awake->unreachable});
 }
 
 static void see_again(struct awake *awake)
@@ -104,7 +104,8 @@ static void scrape_failed(struct awake *awake, const char *error)
     awake->scrape_error = xstrdup(error);
     awake->blind_since = MIN(awake->blind_since, clock_mono());
     announce_warning(awake->entry, "ScrapeFailed",
-                     "no pod can be scraped, so the activator stays in the path and its reports decide: %s", error);
+                     "no pod can be scraped, so the activator stays in the path and its reports decide: %s",
+                     error);
     queue_add(&awake->entry->subject);
 }
 

@@ -7,7 +7,7 @@
 #include "controller/subject.h"
 #include "controller/view.h"
 #include "controller/writer.h"
-#include "net/address.h"
+#include "net/host_port.h"
 #include "net/page_server.h"
 
 #define DEFAULT_PORT 9090
@@ -86,10 +86,12 @@ static void put_counters(struct buf *out, const struct controller *controller)
     const struct counters *counters = &controller->counters;
     const char *name;
 
-    put_header(out, name = "kpad_api_errors_total", "counter", "Failed API requests, by HTTP status; 0 is no answer.");
+    put_header(out, name = "kpad_api_errors_total", "counter",
+               "Failed API requests, by HTTP status; 0 is no answer.");
     for (int status = 0; status < KUBE_STATUS_LIMIT; status++)
         if (status == 0 || kube_error_count(controller->kube, status) > 0)
-            buf_printf(out, "%s{code=\"%d\"} %ju\n", name, status, (uintmax_t)kube_error_count(controller->kube, status));
+            buf_printf(out, "%s{code=\"%d\"} %ju\n", name, status,
+                       (uintmax_t)kube_error_count(controller->kube, status));
     put_header(out, name = "kpad_reports_dropped_total", "counter", "Activator reports that were not used.");
     for (size_t i = 0; i < DROP_COUNT; i++)
         put_count(out, name, "reason", DROPS[i], counters->drops.by_reason[i]);
@@ -97,10 +99,12 @@ static void put_counters(struct buf *out, const struct controller *controller)
     put_count(out, name, "result", "succeeded", controller->scraping.succeeded);
     put_count(out, name, "result", "failed", controller->scraping.failed);
     put_count(out, name, "result", "malformed", controller->scraping.malformed);
-    put_header(out, name = "kpad_failed_activations_total", "counter", "Times that ActivationHealthy turned False.");
+    put_header(out, name = "kpad_failed_activations_total", "counter",
+               "Times that ActivationHealthy turned False.");
     for (enum cause cause = 0; cause < CAUSE_NONE; cause++)
         put_count(out, name, "reason", cause_name(cause), counters->failed_activations[cause]);
-    put_header(out, name = "kpad_dry_run_differences_total", "counter", "Times that a dry run would have scaled.");
+    put_header(out, name = "kpad_dry_run_differences_total", "counter",
+               "Times that a dry run would have scaled.");
     for (size_t i = 0; counters->differences[i].rule; i++)
         put_count(out, name, "rule", counters->differences[i].rule, counters->differences[i].count);
 }
@@ -126,18 +130,33 @@ static void put_process(struct buf *out, const struct controller *controller)
     put_gauge(out, "kpad_revisions", "Revisions that this replica scales.", revisions);
     put_gauge(out, "kpad_queue_depth", "Plans and writes that wait for their turn.",
               (double)(queue_depth(controller->queue) + writer_waiting(controller->writer)));
-    put_gauge(out, "kpad_writes_in_flight", "Writes that wait for an answer.", (double)writer_in_flight(controller->writer));
-    put_gauge(out, "kpad_loop_stall_seconds_max", "The longest turn of the event loop so far.", counters->longest_stall);
-    put_histogram(out, "kpad_wake_duration_seconds", "From a sleeper's first report to its stored scale-up.", "",
-                  &counters->wake_seconds);
-    put_histogram(out, "kn_autoscaler_scrape_duration_seconds", "The time that a round of scrapes takes.", STOCK_SCOPE,
-                  &counters->scrape_seconds);
+    put_gauge(out, "kpad_writes_in_flight", "Writes that wait for an answer.",
+              (double)writer_in_flight(controller->writer));
+    put_gauge(out, "kpad_loop_stall_seconds_max", "The longest turn of the event loop so far.",
+              counters->longest_stall);
+    put_histogram(out, "kpad_wake_duration_seconds", "From a sleeper's first report to its stored scale-up.",
+                  "", &counters->wake_seconds);
+    put_histogram(out, "kn_autoscaler_scrape_duration_seconds", "The time that a round of scrapes takes.",
+                  STOCK_SCOPE, &counters->scrape_seconds);
     put_counters(out, controller);
 }
 
 enum series {
-    DESIRED, REQUESTED, READY, NOT_READY, PENDING, TERMINATING, EXCESS, PANIC_MODE,
-    CONCURRENCY_STABLE, CONCURRENCY_PANIC, CONCURRENCY_TARGET, RPS_STABLE, RPS_PANIC, RPS_TARGET, SERIES_COUNT
+    DESIRED,
+    REQUESTED,
+    READY,
+    NOT_READY,
+    PENDING,
+    TERMINATING,
+    EXCESS,
+    PANIC_MODE,
+    CONCURRENCY_STABLE,
+    CONCURRENCY_PANIC,
+    CONCURRENCY_TARGET,
+    RPS_STABLE,
+    RPS_PANIC,
+    RPS_TARGET,
+    SERIES_COUNT
 };
 
 static const struct {
@@ -164,8 +183,9 @@ static bool put_series(struct buf *out, enum series series, const struct entry *
 {
     const struct gauges *g = &entry->gauges;
     const double values[SERIES_COUNT] = {
-        g->desired, g->requested, g->pods.ready, g->pods.not_ready, g->pods.pending, g->pods.terminating,
-        g->excess_burst, g->panicking, g->stable, g->panic, g->target, g->stable, g->panic, g->target};
+        g->desired,          g->requested,    g->pods.ready, g->pods.not_ready, g->pods.pending,
+        g->pods.terminating, g->excess_burst, g->panicking,  g->stable,         g->panic,
+        g->target,           g->stable,       g->panic,      g->target};
     const struct autoscaler *autoscaler = entry->autoscaler;
 
     if (!entry->managed || (series >= CONCURRENCY_STABLE && g->rps != (series >= RPS_STABLE)))
@@ -173,8 +193,8 @@ static bool put_series(struct buf *out, enum series series, const struct entry *
     buf_printf(out,
                "%s{k8s_namespace_name=\"%s\",kn_configuration_name=\"%s\",kn_revision_name=\"%s\","
                "kn_service_name=\"%s\"," STOCK_SCOPE "} ",
-               SERIES[series].name, autoscaler->object.namespace, autoscaler->configuration, autoscaler->object.name,
-               autoscaler->service);
+               SERIES[series].name, autoscaler->object.namespace, autoscaler->configuration,
+               autoscaler->object.name, autoscaler->service);
     if (isinf(values[series]))
         buf_puts(out, values[series] > 0 ? "+Inf\n" : "-Inf\n");
     else
@@ -228,21 +248,25 @@ bool metrics_serve(struct controller *controller, struct pairs observability, st
     const char *protocol = pairs_get(observability, "metrics-protocol");
     const char *endpoint = pairs_get(observability, "metrics-endpoint");
     const char *host = variable("METRICS_PROMETHEUS_HOST"), *port = variable("METRICS_PROMETHEUS_PORT");
-    struct address address = {.port = DEFAULT_PORT};
+    struct host_port address = {.port = DEFAULT_PORT};
 
     if (!protocol || !*protocol || streq(protocol, "none"))
         return true;
     if (!streq(protocol, "prometheus")) {
-        log_warning("metrics-protocol \"%s\" is not supported, so there are no metrics; kpad offers prometheus", protocol);
+        log_warning(
+            "metrics-protocol \"%s\" is not supported, so there are no metrics; kpad offers prometheus",
+            protocol);
         return true;
     }
-    if (endpoint && *endpoint && !address_parse(&address, endpoint, err))
+    if (endpoint && *endpoint && !host_port_parse(&address, endpoint, err))
         return err_prefix(err, "metrics-endpoint");
     if (port && !port_parse(&address.port, port, err))
         return err_prefix(err, "METRICS_PROMETHEUS_PORT");
 
     struct page_server_options options = {
-        .address = host ? host : *address.host ? address.host : controller->options.bind_address,
+        .address = host            ? host
+                   : *address.host ? address.host
+                                   : controller->options.bind_address,
         .port = address.port,
         .tls_cert = variable("METRICS_PROMETHEUS_TLS_CERT"),
         .tls_key = variable("METRICS_PROMETHEUS_TLS_KEY"),

@@ -1,20 +1,15 @@
 #include "controller/patch.h"
 
-#include <stdio.h>
-
 #include "base/clock.h"
 
 static cJSON *patch_part(struct write *write, const struct object *object, const char *part)
 {
-    char version[24];
-
-    snprintf(version, sizeof version, "%ju", (uintmax_t)object->version);
     write->verb = KUBE_MERGE_PATCH;
     write->namespace = object->namespace;
     write->name = object->name;
     write->version = object->version;
     write->body = cJSON_CreateObject();
-    cJSON_AddStringToObject(cJSON_AddObjectToObject(write->body, "metadata"), "resourceVersion", version);
+    version_add(cJSON_AddObjectToObject(write->body, "metadata"), object);
     return cJSON_AddObjectToObject(write->body, part);
 }
 
@@ -34,6 +29,7 @@ cJSON *patch_conditions(struct write *write, const struct object *object, const 
 {
     cJSON *status = patch_status(write, object);
 
-    cJSON_AddItemToObject(status, "conditions", conditions_encode(object->conditions, edits, count, clock_wall()));
+    cJSON_AddItemToObject(status, "conditions",
+                          conditions_encode(object->conditions, edits, count, clock_wall()));
     return status;
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/json.h"
-#include "controller/informers.h"
+#include "controller/resources.h"
 #include "controller/subject.h"
 
 #define DEADLINE (2 * SECOND)

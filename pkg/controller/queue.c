@@ -3,6 +3,7 @@
 #include <utlist.h>
 
 #include "base/clock.h"
+#include "base/crash.h"
 
 /* Reports and answers wait no longer than this for the queue. */
 #define TURN_SECONDS 0.001
@@ -35,7 +36,9 @@ static void work(struct ev_loop *loop, ev_prepare *watcher, UNUSED int events)
         struct subject *subject = queue->waiting;
 
         take_out(queue, subject);
+        crash_note_key(subject->key);
         queue->reconcile(subject);
+        crash_note_key(NULL);
         now = clock_mono_seconds();
     }
     if (queue->waiting)

@@ -40,7 +40,8 @@ static void log_plan(const struct view *view)
     if (!log_enabled(LOG_DEBUG))
         return;
     plan_put_reason(&reason, &view->facts, &view->plan);
-    LOG(LOG_DEBUG, FIELDS(LOG_KEY(view->entry->subject.key), LOG_TEXT("rule", rule_name(view->plan.rule, &view->facts))),
+    LOG(LOG_DEBUG,
+        FIELDS(LOG_KEY(view->entry->subject.key), LOG_TEXT("rule", rule_name(view->plan.rule, &view->facts))),
         "planned %d, with %d of %d ready: %s", view->plan.replicas, view->facts.ready, view->facts.replicas,
         buf_text(&reason));
     buf_free(&reason);
@@ -54,7 +55,8 @@ static void take_over(struct entry *entry)
     entry->managed = true;
     entry->inherited = (struct mark){0, LONG_AGO};
     if (started)
-        entry->inherited = (struct mark){entry->deployment ? entry->deployment->replicas : INT32_MAX, clock_mono()};
+        entry->inherited =
+            (struct mark){entry->deployment ? entry->deployment->replicas : INT32_MAX, clock_mono()};
 }
 
 static msec sooner(msec next, msec when, msec now)
@@ -101,7 +103,8 @@ static void reconcile_service(struct service_entry *service)
     announce_route_annotations(service);
     if (!service->subject.controller->options.dry_run)
         copies_sync_service(service);
-    queue_add_at(&service->subject, change == NEVER ? NEVER : now.mono + MIN(change - now.wall, LONGEST_CALENDAR_WAIT));
+    queue_add_at(&service->subject,
+                 change == NEVER ? NEVER : now.mono + MIN(change - now.wall, LONGEST_CALENDAR_WAIT));
 }
 
 static bool is_unused(struct subject *subject)

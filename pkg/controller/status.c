@@ -4,8 +4,8 @@
 
 #include "controller/announce.h"
 #include "controller/awake.h"
-#include "controller/informers.h"
 #include "controller/patch.h"
+#include "controller/resources.h"
 
 /* Ready sums up the ones before it, of which the earlier takes precedence. */
 enum { ACTIVE, SKS_READY, INITIALIZED, READY, HEALTH, SCRAPABLE, PINNED, EDIT_COUNT };
@@ -23,15 +23,19 @@ struct status {
 static const struct condition ACTIVITIES[] = {
     [ACTIVITY_QUEUED] = {.status = TRUTH_UNKNOWN,
                          .reason = "Queued",
-                         .message = "Requests to the target are being buffered as resources are provisioned."},
+                         .message =
+                             "Requests to the target are being buffered as resources are provisioned."},
     [ACTIVITY_ACTIVE] = {.status = TRUTH_TRUE},
-    [ACTIVITY_NO_TRAFFIC] = {.status = TRUTH_FALSE, .reason = REASON_NO_TRAFFIC, .message = MESSAGE_NO_TRAFFIC},
+    [ACTIVITY_NO_TRAFFIC] = {.status = TRUTH_FALSE,
+                             .reason = REASON_NO_TRAFFIC,
+                             .message = MESSAGE_NO_TRAFFIC},
     [ACTIVITY_TIMED_OUT] = {.status = TRUTH_FALSE,
                             .reason = "TimedOut",
                             .message = "The target could not be activated."},
     [ACTIVITY_REPLACED] = {.status = TRUTH_FALSE,
                            .reason = "Replaced",
-                           .message = "The target never started and no route names it, so its pods were released."},
+                           .message =
+                               "The target never started and no route names it, so its pods were released."},
 };
 
 enum activity status_activity(const struct autoscaler *autoscaler)
@@ -53,8 +57,9 @@ enum activity status_activity(const struct autoscaler *autoscaler)
 
 const struct condition *status_pin_notice(struct pin_notice *notice, int32_t total, msec ends)
 {
-    snprintf(notice->message, sizeof notice->message, "service-pinned-scale holds the Service at %d pods until %s.",
-             total, ends == NEVER ? "it is removed" : format_timestamp(ends).text);
+    snprintf(notice->message, sizeof notice->message,
+             "service-pinned-scale holds the Service at %d pods until %s.", total,
+             ends == NEVER ? "it is removed" : format_timestamp(ends).text);
     notice->condition = (struct condition){
         .status = TRUTH_TRUE, .severity = "Info", .reason = "Pinned", .message = notice->message};
     return &notice->condition;
@@ -64,15 +69,19 @@ static struct condition active_condition(struct status *status, const struct vie
 {
     const struct condition *health = status->edits[HEALTH].value;
     enum activity activity = view->plan.activity;
-    bool asleep = activity == ACTIVITY_TIMED_OUT || (activity == ACTIVITY_NO_TRAFFIC && view->facts.replicas == 0);
+    bool asleep =
+        activity == ACTIVITY_TIMED_OUT || (activity == ACTIVITY_NO_TRAFFIC && view->facts.replicas == 0);
 
     if (view->foreign != KIND_COUNT && activity != ACTIVITY_REPLACED) {
-        snprintf(status->not_owned, sizeof status->not_owned, "There is an existing %s \"%s\" that we do not own.",
-                 RESOURCES[view->foreign].kind, view->entry->subject.name);
-        return (struct condition){.status = TRUTH_FALSE, .reason = REASON_NOT_OWNED, .message = status->not_owned};
+        snprintf(status->not_owned, sizeof status->not_owned,
+                 "There is an existing %s \"%s\" that we do not own.", RESOURCES[view->foreign].kind,
+                 view->entry->subject.name);
+        return (struct condition){
+            .status = TRUTH_FALSE, .reason = REASON_NOT_OWNED, .message = status->not_owned};
     }
     if (health && asleep && view->plan.started)
-        return (struct condition){.status = TRUTH_FALSE, .reason = health->reason, .message = health->message};
+        return (struct condition){
+            .status = TRUTH_FALSE, .reason = health->reason, .message = health->message};
     return ACTIVITIES[activity];
 }
 
@@ -110,16 +119,19 @@ static const struct condition *scrapable_condition(struct condition *fresh, cons
         return NULL;
     if (stored || !entry->awake->scrape_error)
         return stored;
-    *fresh = (struct condition){
-        .status = TRUTH_FALSE, .severity = "Warning", .reason = "ScrapeFailed", .message = entry->awake->scrape_error};
+    *fresh = (struct condition){.status = TRUTH_FALSE,
+                                .severity = "Warning",
+                                .reason = "ScrapeFailed",
+                                .message = entry->awake->scrape_error};
     return fresh;
 }
 
 static void plan_conditions(struct status *status, const struct view *view)
 {
     static const char *const TYPES[EDIT_COUNT] = {
-        CONDITION_ACTIVE, CONDITION_SKS_READY,          CONDITION_INITIALIZED,    CONDITION_READY,
-        CONDITION_ACTIVATION_HEALTHY, CONDITION_PODS_SCRAPABLE, CONDITION_SCALE_PINNED};
+        CONDITION_ACTIVE,      CONDITION_SKS_READY,          CONDITION_INITIALIZED,
+        CONDITION_READY,       CONDITION_ACTIVATION_HEALTHY, CONDITION_PODS_SCRAPABLE,
+        CONDITION_SCALE_PINNED};
     const struct share *pin = &view->facts.standing.pin;
     struct conditions stored = view->entry->autoscaler->object.conditions;
     struct condition *conditions = status->conditions;

@@ -30,7 +30,8 @@ static struct subject *find(struct subject *table, const char *key)
     return subject;
 }
 
-static struct subject *add(struct controller *controller, struct subject **table, const char *key, size_t size)
+static struct subject *add(struct controller *controller, struct subject **table, const char *key,
+                           size_t size)
 {
     struct subject *subject = xcalloc(1, size);
 

@@ -66,7 +66,8 @@ static void gather_status(struct view *view)
 
     facts->started_at = true_since(conditions, CONDITION_INITIALIZED);
     facts->activity = status_activity(autoscaler);
-    facts->activity_since = active && !streq(active->reason, REASON_NOT_OWNED) ? active->since : facts->now.mono;
+    facts->activity_since =
+        active && !streq(active->reason, REASON_NOT_OWNED) ? active->since : facts->now.mono;
     facts->failing_since = facts->ready > 0 || !symptom_is_failure(view->symptom) ? NEVER
                            : health                                               ? health->since
                                                                                   : facts->now.mono;

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "controller/informers.h"
 #include "controller/queue.h"
+#include "controller/resources.h"
 #include "controller/subject.h"
 #include "kube/events.h"
 #include "net/watcher.h"
@@ -128,8 +129,8 @@ static void handle_failure(struct lane *lane, const struct kube_reply *reply)
     bool doomed = reply->status == 404 || strstr(reply->error, "is being terminated");
     bool loud = !stale && !doomed && log_due(&writer->throttles[lane->kind]);
 
-    LOG(loud ? LOG_WARNING : LOG_DEBUG, FIELDS(LOG_KEY(key)), "cannot write the %s, and will try again: %s", kind,
-        reply->error);
+    LOG(loud ? LOG_WARNING : LOG_DEBUG, FIELDS(LOG_KEY(key)), "cannot write the %s, and will try again: %s",
+        kind, reply->error);
     if (stale)
         informers_expect(writer->controller->informers, lane->kind,
                          lane->write.version ? lane->write.version + 1 : 0);

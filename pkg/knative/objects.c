@@ -1,5 +1,6 @@
 #include "knative/objects.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -104,7 +105,6 @@ static void decode_deployment(struct object *object, const cJSON *json, UNUSED s
     struct deployment *deployment = (struct deployment *)object;
     const cJSON *condition;
 
-    deployment->revision = keep_text(&object->arena, label(json, LABEL_REVISION));
     deployment->replicas = MAX(0, json_int32(JSON_AT(json, "spec", "replicas"), 1));
     deployment->ready_replicas = json_int32(JSON_AT(json, "status", "readyReplicas"), 0);
     deployment->quota_error = "";
@@ -231,11 +231,10 @@ uint64_t version_of(const cJSON *json)
     return strtoull(json_text(JSON_AT(json, "metadata", "resourceVersion")), NULL, 10);
 }
 
-const char *object_revision(const struct object *object)
+void version_add(cJSON *metadata, const struct object *object)
 {
-    if (object->kind == KIND_DEPLOYMENT)
-        return ((const struct deployment *)object)->revision;
-    if (object->kind == KIND_POD)
-        return ((const struct pod *)object)->revision;
-    return object->name;
+    char text[24];
+
+    snprintf(text, sizeof text, "%ju", (uintmax_t)object->version);
+    cJSON_AddStringToObject(metadata, "resourceVersion", text);
 }

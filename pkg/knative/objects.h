@@ -73,7 +73,6 @@ struct revision {
 
 struct deployment {
     struct object object;
-    const char *revision;
     const char *quota_error; /* why a quota refuses its pods */
     int32_t replicas, ready_replicas;
 };
@@ -114,7 +113,7 @@ enum cost_owner { COST_NONE, COST_OWN, COST_FOREIGN };
 
 struct pod {
     struct object object;
-    const char *revision, *revision_uid, *ip;
+    const char *revision_uid, *ip;
     const char *detail; /* of the cause, as a sentence */
     msec started;       /* on the monotonic clock */
     enum pod_state state;
@@ -158,6 +157,5 @@ void object_free(struct object *object); /* accepts NULL */
 
 /* The resourceVersion, which rises with each change within a kind; 0 without one. */
 uint64_t version_of(const cJSON *json);
-
-/* The name of the revision that the object belongs to; for a kind that belongs to none, its own name. */
-const char *object_revision(const struct object *object);
+/* Adds it to the metadata of a patch, which then fails if the object has changed. */
+void version_add(cJSON *metadata, const struct object *object);

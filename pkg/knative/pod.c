@@ -140,7 +140,6 @@ void pod_decode(struct object *object, const cJSON *json, struct instant now)
     const cJSON *metadata = JSON_AT(json, "metadata"), *status = JSON_AT(json, "status");
     msec started;
 
-    pod->revision = keep_text(&object->arena, JSON_AT(metadata, "labels", LABEL_REVISION));
     pod->revision_uid = keep_text(&object->arena, JSON_AT(metadata, "labels", LABEL_REVISION_UID));
     pod->ip = keep_text(&object->arena, JSON_AT(status, "podIP"));
     pod->started = parse_timestamp(json_text(JSON_AT(status, "startTime")), &started)

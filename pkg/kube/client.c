@@ -20,7 +20,7 @@ struct kube {
     struct ev_loop *loop;
     struct kubeconfig config;
     struct credentials *credentials;
-    char *origin;     /* the server's URL, under the name that its certificate must have */
+    char *origin;                    /* the server's URL, under the name that its certificate must have */
     struct curl_slist *real_address; /* where that name leads, when tls-server-name is set */
     struct transfers *requests, *streams;
     struct kube_call *calls;
@@ -295,8 +295,8 @@ static bool resolve_origin(struct kube *kube, struct err *err)
     curl_free(host);
     curl_free(renamed);
     curl_url_cleanup(url);
-    return !problem ||
-           err_set(err, "the server \"%s\" is not a URL: %s", kube->config.server, curl_url_strerror(problem));
+    return !problem || err_set(err, "the server \"%s\" is not a URL: %s", kube->config.server,
+                               curl_url_strerror(problem));
 }
 
 struct kube *kube_new(struct ev_loop *loop, const struct kube_options *options, struct err *err)

@@ -163,7 +163,8 @@ void kube_events_record(struct kube_events *events, const struct kube_event *eve
     buf_put_printable(&message, cut);
     struct arena arena = {0};
     struct queued *item = arena_alloc(&arena, 1, sizeof *item);
-    *item = (struct queued){.event = *event, .series = *series, .last = now.wall, .exists = series->count > 1};
+    *item =
+        (struct queued){.event = *event, .series = *series, .last = now.wall, .exists = series->count > 1};
     item->event.namespace = arena_strdup(&arena, event->namespace);
     item->event.name = arena_strdup(&arena, event->name);
     item->event.uid = arena_strdup(&arena, event->uid);

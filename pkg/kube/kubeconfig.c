@@ -100,8 +100,7 @@ static bool find_entry(struct loader *loader, const char *kind, const char *name
     const char *plural = keep(loader, "%ss", kind);
     for (size_t i = 0; i < loader->file_count; i++) {
         const cJSON *item;
-        cJSON_ArrayForEach(item, JSON_AT(loader->files[i].documents->child, plural))
-        {
+        cJSON_ArrayForEach (item, JSON_AT(loader->files[i].documents->child, plural)) {
             if (streq(json_text(JSON_AT(item, "name")), name)) {
                 *entry = (struct entry){JSON_AT(item, kind), loader->files[i].path};
                 return true;
@@ -207,13 +206,14 @@ static bool load_exec(struct loader *loader, struct entry user, const cJSON *clu
     const char **next = arena_alloc(arena, (size_t)cJSON_GetArraySize(arguments) + 2, sizeof *next);
     exec->arguments = next;
     *next++ = exec->command;
-    cJSON_ArrayForEach(item, arguments) *next++ = keep(loader, "%s", json_text(item));
+    cJSON_ArrayForEach (item, arguments)
+        *next++ = keep(loader, "%s", json_text(item));
     *next = NULL;
 
     next = exec->environment = arena_alloc(arena, (size_t)cJSON_GetArraySize(variables) + 2, sizeof *next);
     *next++ = exec_info(loader, fields, cluster);
-    cJSON_ArrayForEach(item, variables) *next++ =
-        keep(loader, "%s=%s", json_text(JSON_AT(item, "name")), json_text(JSON_AT(item, "value")));
+    cJSON_ArrayForEach (item, variables)
+        *next++ = keep(loader, "%s=%s", json_text(JSON_AT(item, "name")), json_text(JSON_AT(item, "value")));
     *next = NULL;
     return true;
 }

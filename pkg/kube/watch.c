@@ -63,7 +63,8 @@ static void back_off(struct kube_watch *watch, msec at_least)
 static void complain(struct kube_watch *watch, enum log_level level, const char *verb, const char *cause)
 {
     if (log_due(&watch->complaints))
-        LOG(level, NULL, "cannot %s %s, and will try again: %s", verb, watch->selection.resource->plural, cause);
+        LOG(level, NULL, "cannot %s %s, and will try again: %s", verb, watch->selection.resource->plural,
+            cause);
 }
 
 static void on_refusal(struct kube_watch *watch, const char *verb, const struct kube_reply *reply)
@@ -186,7 +187,8 @@ static void add_parameter(struct buf *query, const char *name, const char *value
 static void on_timer(struct ev_loop *loop UNUSED, ev_timer *timer, int events UNUSED)
 {
     struct kube_watch *watch = CONTAINER_OF(timer, struct kube_watch, timer);
-    struct kube_request request = {.resource = watch->selection.resource, .namespace = watch->selection.namespace};
+    struct kube_request request = {.resource = watch->selection.resource,
+                                   .namespace = watch->selection.namespace};
     struct buf query = {0};
     bool listing = !watch->version;
     hang_up(watch);
@@ -210,8 +212,9 @@ static void on_timer(struct ev_loop *loop UNUSED, ev_timer *timer, int events UN
     splitter_init(&watch->splitter, listing, OBJECT_LIMIT);
     watch->began = clock_mono();
     watch->heard = false;
-    watch->call = kube_stream(watch->kube, &request, buf_text(&query), listing ? on_list_bytes : on_watch_bytes,
-                              listing ? on_page_done : on_watch_done, watch);
+    watch->call =
+        kube_stream(watch->kube, &request, buf_text(&query), listing ? on_list_bytes : on_watch_bytes,
+                    listing ? on_page_done : on_watch_done, watch);
     buf_free(&query);
 }
 

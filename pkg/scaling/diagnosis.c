@@ -3,14 +3,10 @@
 const char *cause_name(enum cause cause)
 {
     static const char *const NAMES[] = {
-        [CAUSE_IMAGE_PULL] = "ImagePullBackOff",
-        [CAUSE_BAD_CONFIG] = "CreateContainerConfigError",
-        [CAUSE_OUT_OF_MEMORY] = "OOMKilled",
-        [CAUSE_CRASH_LOOP] = "CrashLoopBackOff",
-        [CAUSE_QUOTA] = "QuotaExceeded",
-        [CAUSE_UNSCHEDULABLE] = "Unschedulable",
-        [CAUSE_NOT_READY] = "NotReady",
-        [CAUSE_NONE] = "",
+        [CAUSE_IMAGE_PULL] = "ImagePullBackOff", [CAUSE_BAD_CONFIG] = "CreateContainerConfigError",
+        [CAUSE_OUT_OF_MEMORY] = "OOMKilled",     [CAUSE_CRASH_LOOP] = "CrashLoopBackOff",
+        [CAUSE_QUOTA] = "QuotaExceeded",         [CAUSE_UNSCHEDULABLE] = "Unschedulable",
+        [CAUSE_NOT_READY] = "NotReady",          [CAUSE_NONE] = "",
     };
 
     return NAMES[cause];

@@ -5,7 +5,13 @@
 #include "scaling/scaler.h"
 
 /* The PodAutoscaler's Active condition. The last three are False. */
-enum activity { ACTIVITY_QUEUED, ACTIVITY_ACTIVE, ACTIVITY_NO_TRAFFIC, ACTIVITY_TIMED_OUT, ACTIVITY_REPLACED };
+enum activity {
+    ACTIVITY_QUEUED,
+    ACTIVITY_ACTIVE,
+    ACTIVITY_NO_TRAFFIC,
+    ACTIVITY_TIMED_OUT,
+    ACTIVITY_REPLACED
+};
 
 static inline bool is_inactive(enum activity activity)
 {

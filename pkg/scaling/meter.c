@@ -45,7 +45,8 @@ static struct load reported_load(struct meter *meter, int64_t second)
         else if (second > sender->second)
             total = load_sum(total, sender->latest);
         else
-            total = load_sum(total, sender->opened ? load_sum(sender->largest, ONE_REQUEST) : sender->largest);
+            total =
+                load_sum(total, sender->opened ? load_sum(sender->largest, ONE_REQUEST) : sender->largest);
     }
     if (total.concurrency >= meter->reported_peak.concurrency ||
         second - meter->reported_peak_second > REPORT_LIFE_SECONDS) {

@@ -46,7 +46,14 @@ enum rule {
     RULE_COUNT
 };
 
-enum rule_kind { RULE_IS_DEMAND, RULE_IS_HOLD, RULE_IS_FLOOR, RULE_IS_GUARD, RULE_IS_CEILING, RULE_IS_OVERRIDE };
+enum rule_kind {
+    RULE_IS_DEMAND,
+    RULE_IS_HOLD,
+    RULE_IS_FLOOR,
+    RULE_IS_GUARD,
+    RULE_IS_CEILING,
+    RULE_IS_OVERRIDE
+};
 
 enum rule_kind rule_kind(enum rule rule);
 

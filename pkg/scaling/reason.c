@@ -20,13 +20,15 @@ static const struct {
     [RULE_ACTIVATION_HOLD] = {"activation-scale", SET_ACTIVATION_SCALE, NULL},
     [RULE_NO_SAMPLES] = {"no-samples", NO_SETTING, "the load of the pods is not known yet"},
     [RULE_RESTART] = {"restart", NO_SETTING, "the load from before this kpad took over is not known"},
-    [RULE_BLIND] = {"pods-unscrapable", NO_SETTING, "no pod can be scraped, and older requests are invisible"},
+    [RULE_BLIND] = {"pods-unscrapable", NO_SETTING,
+                    "no pod can be scraped, and older requests are invisible"},
     [RULE_STARTING] = {"starting", NO_SETTING, "the revision is still starting"},
     [RULE_INITIAL_SCALE] = {"initial-scale", SET_INITIAL_SCALE, NULL},
     [RULE_MIN_SCALE] = {"min-scale", SET_MIN_SCALE, NULL},
     [RULE_SERVICE_MIN] = {"service-min-scale", NO_SETTING, NULL},
     [RULE_NO_ZERO] = {"enable-scale-to-zero", SET_SCALE_TO_ZERO, "enable-scale-to-zero is false"},
-    [RULE_ACTIVATING] = {"activating", SET_PROGRESS_DEADLINE, "no load, but the pods have time left to start"},
+    [RULE_ACTIVATING] = {"activating", SET_PROGRESS_DEADLINE,
+                         "no load, but the pods have time left to start"},
     [RULE_STABLE_WINDOW] = {"stable-window", SET_STABLE_WINDOW, "no load, but active for less than a window"},
     [RULE_ACTIVATOR] = {"activator", NO_SETTING, "the activator is being put in the path"},
     [RULE_RETENTION] = {"scale-to-zero-pod-retention-period", SET_RETENTION, NULL},
@@ -95,8 +97,8 @@ static void put_load(struct buf *out, const struct facts *facts)
     else if (demand->panicking)
         buf_puts(out, ", in panic");
     if (demand->wanted > demand->allowed)
-        buf_printf(out, "; max-scale-up-rate %g allows %d of %d", facts->settings->max_up_rate, demand->allowed,
-                   demand->wanted);
+        buf_printf(out, "; max-scale-up-rate %g allows %d of %d", facts->settings->max_up_rate,
+                   demand->allowed, demand->wanted);
 }
 
 static void put_share(struct buf *out, enum rule rule, const struct facts *facts)
@@ -145,8 +147,8 @@ void rule_put_reason(struct buf *out, enum rule rule, const struct facts *facts,
                    pods);
         break;
     case RULE_STEP:
-        buf_printf(out, "scale-down-step of %g%s in %s keeps %d", step->amount, step->percent ? " percent" : "",
-                   format_duration(step->period).text, pods);
+        buf_printf(out, "scale-down-step of %g%s in %s keeps %d", step->amount,
+                   step->percent ? " percent" : "", format_duration(step->period).text, pods);
         break;
     case RULE_RETENTION:
         put_period(out, rule, settings->retention, pods);

@@ -34,7 +34,8 @@ int32_t route_percent(const struct route *route, const char *revision)
     return percent;
 }
 
-/* A target that asks for the latest means the newest Ready revision now, and the newest once that is Ready. */
+/* A target that asks for the latest means the newest Ready revision now, and the newest once that is Ready.
+ */
 static bool spec_names(const struct traffic_target *target, const struct routing *routing)
 {
     if (*target->revision)
@@ -170,8 +171,8 @@ void standing_add(struct standing *standing, const struct routing *routing, cons
                    false);
     if (bounds->pin != NO_BOUND)
         keep_share(&standing->pin,
-                   (struct share){name, percent > 0 ? part_of_pin(route, routing, bounds->pin) : 0, bounds->pin,
-                                  MAX(0, percent), false, bounds->pin_ends},
+                   (struct share){name, percent > 0 ? part_of_pin(route, routing, bounds->pin) : 0,
+                                  bounds->pin, MAX(0, percent), false, bounds->pin_ends},
                    true);
     else if (percent > 0)
         standing->fed_unpinned = true;

@@ -66,9 +66,9 @@ static struct bound delay(const struct facts *facts)
 {
     const struct demand *demand = &facts->demand;
     msec period = delay_of(facts);
-    struct bound initial = has_started(facts) ? pods_until(facts->settings->initial_scale,
-                                                           facts->started_at + period, facts)
-                                              : NO_SAY;
+    struct bound initial = has_started(facts)
+                               ? pods_until(facts->settings->initial_scale, facts->started_at + period, facts)
+                               : NO_SAY;
     /* The results of decisions are forgotten as they expire; this is what a raised delay has to go on. */
     struct bound recent = pods_until(1, demand->last_wanted + period, facts);
 

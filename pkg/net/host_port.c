@@ -1,4 +1,4 @@
-#include "net/address.h"
+#include "net/host_port.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -17,7 +17,7 @@ bool port_parse(int *port, const char *text, struct err *err)
     return true;
 }
 
-bool address_parse(struct address *address, const char *text, struct err *err)
+bool host_port_parse(struct host_port *address, const char *text, struct err *err)
 {
     const char *colon = strrchr(text, ':');
     size_t length = colon ? (size_t)(colon - text) : 0;
@@ -29,7 +29,7 @@ bool address_parse(struct address *address, const char *text, struct err *err)
     return port_parse(&address->port, colon + 1, err);
 }
 
-bool address_is_loopback(const struct address *address)
+bool host_port_is_loopback(const struct host_port *address)
 {
     struct in_addr v4;
     struct in6_addr v6;

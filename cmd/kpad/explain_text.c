@@ -1,0 +1,171 @@
+#include "explain_text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buf.h"
+#include "base/json.h"
+#include "base/mem.h"
+
+#define LABEL_WIDTH 12
+#define TEXT_WIDTH 96
+
+static const char *text(const cJSON *json, const char *key)
+{
+    return json_text(JSON_AT(json, key));
+}
+
+static double number(const cJSON *json, const char *key)
+{
+    return cJSON_GetNumberValue(JSON_AT(json, key));
+}
+
+static bool flag(const cJSON *json, const char *key)
+{
+    return cJSON_IsTrue(JSON_AT(json, key));
+}
+
+/* Prints a label and its text, wrapped between words. */
+PRINTF_LIKE(2, 3) static void row(const char *label, const char *format, ...)
+{
+    struct buf raw = {0}, safe = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    buf_vprintf(&raw, format, arguments);
+    va_end(arguments);
+    buf_put_printable(&safe, buf_text(&raw));
+    for (const char *rest = buf_text(&safe); *rest; label = "") {
+        size_t length = strlen(rest);
+        const char *space = length > TEXT_WIDTH ? memrchr(rest, ' ', TEXT_WIDTH) : NULL;
+
+        length = space ? (size_t)(space - rest) : strcspn(rest, length > TEXT_WIDTH ? " " : "");
+        printf("  %-*s%.*s\n", LABEL_WIDTH, label, (int)length, rest);
+        rest += length + (rest[length] == ' ');
+    }
+    buf_free(&raw);
+    buf_free(&safe);
+}
+
+static void print_load(const cJSON *load)
+{
+    char age[48] = "no samples";
+
+    if (JSON_AT(load, "sampleAgeSeconds"))
+        snprintf(age, sizeof age, "last sample %.1f s ago", number(load, "sampleAgeSeconds"));
+    if (flag(load, "known"))
+        row("Load", "%s %.2f over %g s, %.2f over %g s; %s", text(load, "metric"), number(load, "stable"),
+            number(load, "stableWindowSeconds"), number(load, "panic"), number(load, "panicWindowSeconds"),
+            age);
+    else
+        row("Load", "%s not known; %s", text(load, "metric"), age);
+    row("Panic", "%s%s", flag(load, "panicking") ? "yes, until " : "no", text(load, "panicUntil"));
+}
+
+static void print_rules(const cJSON *rules)
+{
+    const char *label = "Rules";
+    const cJSON *rule;
+
+    cJSON_ArrayForEach (rule, rules) {
+        const char *source = text(rule, "source"), *until = text(rule, "until");
+
+        row(label, "%c %-8s %3.0f  %s%s%s%s%s%s", flag(rule, "decides") ? '>' : '-', text(rule, "kind"),
+            number(rule, "pods"), text(rule, "reason"), *until ? " until " : "", until, *source ? " (" : "",
+            source, *source ? ")" : "");
+        label = "";
+    }
+}
+
+static const char *why_no_plan(const cJSON *revision)
+{
+    if (!flag(revision, "managed"))
+        return "its class belongs to another autoscaler";
+    return *text(revision, "owner") ? "ask its owner, the pod " : "no replica holds its Lease at the moment";
+}
+
+static void print_revision(const cJSON *revision)
+{
+    const char *route = text(revision, "route");
+    const cJSON *warning;
+
+    printf("%s/%s\n", text(revision, "namespace"), text(revision, "name"));
+    if (!flag(revision, "owned")) {
+        row("Not here", "%s%s", why_no_plan(revision),
+            flag(revision, "managed") ? text(revision, "owner") : "");
+        return;
+    }
+    row("Pods", "%.0f, of which %.0f ready; the activator is %s the path", number(revision, "replicas"),
+        number(revision, "readyPods"), flag(revision, "activatorInPath") ? "in" : "out of");
+    row("Because", "%s", text(revision, "reason"));
+    cJSON_ArrayForEach (warning, JSON_AT(revision, "warnings"))
+        row("Warning", "%s: %s", text(warning, "reason"), text(warning, "message"));
+    row("Routing", "%s; %s%s names it", text(revision, "reachability"), *route ? "Route " : "no Route",
+        route);
+    print_load(JSON_AT(revision, "load"));
+    print_rules(JSON_AT(revision, "rules"));
+    row("Next", "%s", text(revision, "next"));
+}
+
+static int by_name(const void *a, const void *b)
+{
+    const cJSON *left = *(const cJSON *const *)a, *right = *(const cJSON *const *)b;
+    int order = strcmp(text(left, "namespace"), text(right, "namespace"));
+
+    return order ? order : strcmp(text(left, "name"), text(right, "name"));
+}
+
+/* Ends with NULL. The caller frees the array. */
+static const cJSON **sorted(const cJSON *revisions)
+{
+    const cJSON **list = (const cJSON **)xcalloc((size_t)cJSON_GetArraySize(revisions) + 1, sizeof(cJSON *));
+    const cJSON *revision;
+    size_t count = 0;
+
+    cJSON_ArrayForEach (revision, revisions)
+        list[count++] = revision;
+    qsort((void *)list, count, sizeof(cJSON *), by_name);
+    return list;
+}
+
+void explain_print_details(const cJSON *revisions)
+{
+    const cJSON **list = sorted(revisions);
+
+    for (size_t i = 0; list[i]; i++) {
+        fputs(i > 0 ? "\n" : "", stdout);
+        print_revision(list[i]);
+    }
+    free((void *)list);
+}
+
+void explain_print_table(const cJSON *revisions)
+{
+    const cJSON **list = sorted(revisions);
+    int namespace_width = (int)strlen("NAMESPACE"), name_width = (int)strlen("REVISION");
+
+    for (size_t i = 0; list[i]; i++) {
+        namespace_width = MAX(namespace_width, (int)strlen(text(list[i], "namespace")));
+        name_width = MAX(name_width, (int)strlen(text(list[i], "name")));
+    }
+    printf("%-*s  %-*s  %-11s  %7s  %8s  %s\n", namespace_width, "NAMESPACE", name_width, "REVISION",
+           "ROUTING", "READY", "LOAD", "RULE");
+    for (size_t i = 0; list[i]; i++) {
+        const cJSON *revision = list[i], *warning = cJSON_GetArrayItem(JSON_AT(revision, "warnings"), 0);
+        char pods[32];
+
+        printf("%-*s  %-*s  ", namespace_width, text(revision, "namespace"), name_width,
+               text(revision, "name"));
+        if (!flag(revision, "owned")) {
+            printf("%s%s\n", why_no_plan(revision), text(revision, "owner"));
+            continue;
+        }
+        snprintf(pods, sizeof pods, "%.0f/%.0f", number(revision, "readyPods"), number(revision, "replicas"));
+        printf("%-11s  %7s  %8.2f  %s%s%s\n", text(revision, "reachability"), pods,
+               number(JSON_AT(revision, "load"), "stable"), text(revision, "rule"), warning ? ", " : "",
+               text(warning, "reason"));
+    }
+    free((void *)list);
+}

@@ -1,0 +1,96 @@
+#include "leftovers.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/buf.h"
+#include "controller/resources.h"
+#include "settings/settings.h"
+
+static void print_line(const struct object *object, const char *what, const char *detail)
+{
+    struct buf safe = {0};
+
+    buf_put_printable(&safe, detail);
+    printf("%s %s/%s: %s %s\n", RESOURCES[object->kind].kind, object->namespace, object->name, what,
+           buf_text(&safe));
+    buf_free(&safe);
+}
+
+static int list_ignored(const struct object *object, struct pairs settings)
+{
+    int count = 0;
+
+    for (size_t i = 0; i < settings.count; i++) {
+        if (settings_stock_ignores(settings.items[i].key)) {
+            print_line(object, "Knative ignores", settings.items[i].key);
+            count++;
+        }
+    }
+    return count;
+}
+
+static void print_refusal(void *arg, UNUSED enum finding finding, UNUSED const char *key, const char *message)
+{
+    print_line(arg, "Knative's autoscaler would not start:", message);
+}
+
+int leftovers_list_settings(const struct object *object)
+{
+    if (object->kind == KIND_REVISION)
+        return list_ignored(object, ((const struct revision *)object)->annotations);
+    if (object->kind == KIND_ROUTE)
+        return list_ignored(object, ((const struct route *)object)->annotations);
+    if (object->kind != KIND_CONFIG_MAP)
+        return 0;
+
+    struct pairs data = ((const struct config_map *)object)->data;
+    bool accepted =
+        settings_stock_accepts(object->name, data, &(struct findings){print_refusal, (void *)object});
+
+    return !accepted + (streq(object->name, CONFIG_AUTOSCALER) ? list_ignored(object, data) : 0);
+}
+
+static void remove_conditions(cJSON *status, const struct object *object)
+{
+    struct condition_edit *edits = xcalloc(object->conditions.count, sizeof *edits);
+    size_t count = 0;
+
+    for (size_t i = 0; i < object->conditions.count; i++) {
+        const char *type = object->conditions.items[i].type;
+
+        if (condition_is_own(type)) {
+            print_line(object, "has kpad's condition", type);
+            edits[count++] = (struct condition_edit){.type = type};
+        }
+    }
+    if (count > 0)
+        cJSON_AddItemToObject(status, "conditions", conditions_encode(object->conditions, edits, count, 0));
+    free(edits);
+}
+
+char *leftovers_list_marks(const struct object *object)
+{
+    cJSON *patch = cJSON_CreateObject(), *metadata = cJSON_AddObjectToObject(patch, "metadata");
+    cJSON *status = cJSON_AddObjectToObject(patch, "status");
+
+    remove_conditions(status, object);
+    if (object->kind == KIND_AUTOSCALER &&
+        ((const struct autoscaler *)object)->published_demand != UNSTATED) {
+        print_line(object, "has kpad's status annotation", ANNOTATION_DEMAND);
+        cJSON_AddNullToObject(cJSON_AddObjectToObject(status, "annotations"), ANNOTATION_DEMAND);
+    }
+    if (object->kind == KIND_POD && ((const struct pod *)object)->cost_owner == COST_OWN) {
+        cJSON *annotations = cJSON_AddObjectToObject(metadata, "annotations");
+
+        print_line(object, "has kpad's", ANNOTATION_DELETION_COST);
+        cJSON_AddNullToObject(annotations, ANNOTATION_DELETION_COST);
+        cJSON_AddNullToObject(annotations, ANNOTATION_OWN_COST);
+    }
+    if (!status->child && !metadata->child) {
+        cJSON_Delete(patch);
+        return NULL;
+    }
+    version_add(metadata, object);
+    return json_finish(patch);
+}
