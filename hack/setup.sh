@@ -100,6 +100,8 @@ for job; do
 	esac
 	if [ "$job" = test ]; then
 		unpack_program prometheus
+		# Debian 13 has it in a package of its own.
+		[ ! -x "$CACHE/unpacked/usr/bin/promtool" ] || ln -sf "$CACHE/unpacked/usr/bin/promtool" "$CACHE/bin"
 		unpack_program promtool
 	fi
 done

@@ -34,6 +34,7 @@ struct simulation *simulation_new(const struct simulation_options *options)
     struct settings *settings = &simulation->settings;
 
     simulation->options = *options;
+    simulation->second = options->first_second;
     settings_resolve(settings, options->cluster, options->annotations, options->container_concurrency);
     scaler_init(&simulation->scaler);
 
@@ -49,6 +50,8 @@ struct simulation *simulation_new(const struct simulation_options *options)
         .failing_since = NEVER,
         .blind_since = NEVER,
         .activity = pods > 0 ? ACTIVITY_ACTIVE : ACTIVITY_NO_TRAFFIC,
+        .started_at = options->first_second * SECOND,
+        .activity_since = options->first_second * SECOND,
         .networked = true,
         .proxy = true,
         .inherited = {0, LONG_AGO},
@@ -64,6 +67,11 @@ void simulation_free(struct simulation *simulation)
     scaler_free(&simulation->scaler);
     free(simulation->starting);
     free(simulation);
+}
+
+int32_t simulation_replicas(const struct simulation *simulation)
+{
+    return simulation->facts.replicas;
 }
 
 static void ripen_pods(struct simulation *simulation)
@@ -162,7 +170,7 @@ struct simulation_output simulation_advance(struct simulation *simulation, struc
     bool own_pods = input.ready_pods == SIMULATED_PODS;
     msec now = simulation->second++ * SECOND;
 
-    facts->now = (struct instant){now, simulation->options.wall + now};
+    facts->now = (struct instant){now, now};
     facts->standing = sole_standing(simulation);
     if (own_pods)
         ripen_pods(simulation);

@@ -12,7 +12,7 @@ struct simulation_options {
     int32_t container_concurrency;
     const struct service_settings *service; /* may be NULL; the revision gets all of the traffic */
     msec start_time;                        /* that a pod takes to get ready */
-    msec wall;                              /* of second 0, for schedules and pins */
+    int64_t first_second;                   /* Unix time, where schedules or pins matter; not negative */
 };
 
 #define SIMULATED_PODS (-1)
@@ -37,7 +37,8 @@ struct simulation_output {
 /* It starts with its initial scale ready, and no history. */
 struct simulation *simulation_new(const struct simulation_options *options);
 void simulation_free(struct simulation *simulation); /* accepts NULL */
-/* Plays the next second, counting from 0. */
+int32_t simulation_replicas(const struct simulation *simulation);
+/* Plays the next second. */
 struct simulation_output simulation_advance(struct simulation *simulation, struct simulation_input input);
 /* Appends the reason for the replicas of the last second, as the daemon would log it. */
 void simulation_put_reason(struct buf *out, const struct simulation *simulation);

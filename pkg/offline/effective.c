@@ -1,0 +1,97 @@
+#include "offline/effective.h"
+
+#include "base/buf.h"
+#include "settings/service_settings.h"
+#include "settings/table.h"
+
+static void print_row(FILE *out, const char *name, const char *value, const char *source)
+{
+    struct buf safe = {0};
+
+    buf_put_printable(&safe, value);
+    fprintf(out, "  %-40s %-12s %s\n", name, buf_text(&safe), source);
+    buf_free(&safe);
+}
+
+static bool is_headline(enum setting setting)
+{
+    return setting == SET_METRIC || setting == SET_STABLE_WINDOW || setting == SET_MIN_SCALE ||
+           setting == SET_MAX_SCALE || setting == SET_INITIAL_SCALE || setting == SET_SCALE_DOWN_DELAY;
+}
+
+static void print_target(FILE *out, const struct settings *settings)
+{
+    struct buf source = {0};
+    char value[32];
+
+    snprintf(value, sizeof value, "%.10g", settings->target);
+    buf_printf(&source, "%.10g (", settings->capacity);
+    settings_put_source(&source, settings, SET_TARGET);
+    buf_puts(&source, ") times the utilisation (");
+    settings_put_source(&source, settings, SET_TARGET_UTILIZATION);
+    buf_puts(&source, ")");
+    print_row(out, "load for one pod", value, buf_text(&source));
+    buf_free(&source);
+}
+
+static void print_revision(FILE *out, const struct cluster_settings *cluster, const struct workload *workload,
+                           bool all)
+{
+    struct settings settings;
+
+    settings_resolve(&settings, cluster, workload->annotations, workload->container_concurrency);
+    if (settings.other_class) {
+        fputs("  Its class belongs to another autoscaler; kpad leaves it alone.\n", out);
+        return;
+    }
+    print_target(out, &settings);
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const char *value = settings_text(&settings, setting, cluster, workload->annotations);
+        struct buf source = {0};
+
+        if (!value || !(all || is_headline(setting) || settings.sources[setting] != FROM_DEFAULT))
+            continue;
+        if (settings.sources[setting] == FROM_DEFAULT)
+            buf_puts(&source, "default");
+        else
+            settings_put_source(&source, &settings, setting);
+        print_row(out, setting_name(setting), value, buf_text(&source));
+        buf_free(&source);
+    }
+}
+
+static void print_service(FILE *out, const struct workload *workload)
+{
+    for (int row = SETTING_COUNT; row < ROW_COUNT; row++) {
+        struct pair given = setting_given(row, ON_SERVICE, workload->service_annotations);
+        struct service_settings *valid =
+            given.key ? service_settings_parse((struct pairs){&given, 1}, NULL) : NULL;
+        char source[96];
+
+        if (!valid)
+            continue;
+        snprintf(source, sizeof source, "annotation %s", given.key);
+        print_row(out, setting_name(row), given.value, source);
+        service_settings_free(valid);
+    }
+}
+
+void effective_print(FILE *out, const struct manifests *manifests, const struct workload *workload, bool all)
+{
+    static const struct workload PLAIN = {.has_revision = true};
+    struct buf title = {0}, safe = {0};
+
+    if (workload)
+        buf_printf(&title, "%s %s%s%s (%s:%d)", workload->kind, workload->namespace,
+                   *workload->namespace ? "/" : "", workload->name, workload->file, workload->line);
+    else
+        buf_puts(&title, "A revision without annotations");
+    buf_put_printable(&safe, buf_text(&title));
+    fprintf(out, "%s\n", buf_text(&safe));
+    buf_free(&title);
+    buf_free(&safe);
+    workload = workload ? workload : &PLAIN;
+    if (workload->has_revision)
+        print_revision(out, manifests->cluster, workload, all);
+    print_service(out, workload);
+}
