@@ -19,8 +19,12 @@ struct log_field {
 #define LOG_TEXT(name, text) ((struct log_field){name, text, 0})
 #define LOG_NUMBER(name, number) ((struct log_field){name, NULL, number})
 #define LOG_KEY(key) LOG_TEXT("knative.dev/key", key)
-#define LOG(level, fields, ...) \
-    (log_enabled(level) ? log_write(level, __FILE__, __LINE__, fields, __VA_ARGS__) : (void)0)
+#define LOG(level, fields, ...)                                             \
+    do {                                                                    \
+        enum log_level log_level_ = (level);                                \
+        if (log_enabled(log_level_))                                        \
+            log_write(log_level_, __FILE__, __LINE__, fields, __VA_ARGS__); \
+    } while (0)
 
 #define log_debug(...) LOG(LOG_DEBUG, NULL, __VA_ARGS__)
 #define log_info(...) LOG(LOG_INFO, NULL, __VA_ARGS__)

@@ -64,6 +64,8 @@ static bool answered(struct subject *subject, const struct write *write, const s
     if (!kube_ok(reply))
         return false;
     cache_set_replicas(entry, write->to, version_of(reply->body));
+    if (entry->awake)
+        entry->awake->priced = LONG_AGO;
     if (entry->awake && entry->awake->woken > 0) {
         histogram_observe(&controller->counters.wake_seconds, clock_mono_seconds() - entry->awake->woken);
         entry->awake->woken = 0;

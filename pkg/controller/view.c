@@ -7,9 +7,15 @@
 
 #define USUAL_REQUEST_TIMEOUT (5 * MINUTE)
 
+static bool is_of_revision(const struct entry *entry, const char *revision_uid)
+{
+    return !*entry->autoscaler->revision_uid || streq(entry->autoscaler->revision_uid, revision_uid);
+}
+
 bool entry_is_scalable(const struct entry *entry)
 {
-    return entry->autoscaler && entry->autoscaler->kpa && !entry->autoscaler->object.deleting;
+    return entry->autoscaler && entry->autoscaler->kpa && !entry->autoscaler->object.deleting &&
+           (!entry->deployment || is_of_revision(entry, entry->deployment->revision_uid));
 }
 
 struct pairs entry_annotations(const struct entry *entry)
@@ -25,7 +31,7 @@ void entry_settings(const struct entry *entry, struct settings *settings)
 
 bool entry_has_pod(const struct entry *entry, const struct pod *pod)
 {
-    return !entry->revision || streq(pod->revision_uid, entry->revision->object.uid);
+    return is_of_revision(entry, pod->revision_uid);
 }
 
 static void gather_pods(struct view *view)

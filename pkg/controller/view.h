@@ -15,7 +15,8 @@ struct view {
     struct plan plan;
 };
 
-/* Whether its PodAutoscaler is one for kpad, on whichever replica. */
+/* Whether its PodAutoscaler is one for kpad, on whichever replica. It is not while the watches disagree on
+ * which revision of that name exists. */
 bool entry_is_scalable(const struct entry *entry);
 /* Those of the Revision, which a user edits; failing that, the PodAutoscaler's copy. */
 struct pairs entry_annotations(const struct entry *entry);

@@ -74,6 +74,7 @@ static void decode_autoscaler(struct object *object, const cJSON *json, UNUSED s
     pa->kpa = streq(json_text(JSON_AT(json, "metadata", "annotations", CLASS_ANNOTATION)), CLASS_KPA);
     pa->service = keep_text(arena, label(json, "serving.knative.dev/service"));
     pa->configuration = keep_text(arena, label(json, "serving.knative.dev/configuration"));
+    pa->revision_uid = keep_text(arena, label(json, LABEL_REVISION_UID));
     pa->target = decode_target(arena, JSON_AT(spec, "scaleTargetRef"));
     pa->protocol = keep_text(arena, JSON_AT(spec, "protocolType"));
     pa->container_concurrency = MAX(0, json_int32(JSON_AT(spec, "containerConcurrency"), 0));
@@ -105,6 +106,7 @@ static void decode_deployment(struct object *object, const cJSON *json, UNUSED s
     struct deployment *deployment = (struct deployment *)object;
     const cJSON *condition;
 
+    deployment->revision_uid = keep_text(&object->arena, label(json, LABEL_REVISION_UID));
     deployment->replicas = MAX(0, json_int32(JSON_AT(json, "spec", "replicas"), 1));
     deployment->ready_replicas = json_int32(JSON_AT(json, "status", "readyReplicas"), 0);
     deployment->quota_error = "";

@@ -50,7 +50,7 @@ struct target_ref {
 struct autoscaler {
     struct object object;
     struct pairs annotations; /* those that could be settings */
-    const char *service, *configuration;
+    const char *service, *configuration, *revision_uid;
     struct target_ref target;
     const char *protocol;
     int32_t container_concurrency;
@@ -73,6 +73,7 @@ struct revision {
 
 struct deployment {
     struct object object;
+    const char *revision_uid;
     const char *quota_error; /* why a quota refuses its pods */
     int32_t replicas, ready_replicas;
 };

@@ -48,11 +48,6 @@ static struct load reported_load(struct meter *meter, int64_t second)
             total =
                 load_sum(total, sender->opened ? load_sum(sender->largest, ONE_REQUEST) : sender->largest);
     }
-    if (total.concurrency >= meter->reported_peak.concurrency ||
-        second - meter->reported_peak_second > REPORT_LIFE_SECONDS) {
-        meter->reported_peak = total;
-        meter->reported_peak_second = second;
-    }
     return total;
 }
 
@@ -66,6 +61,11 @@ static struct meter_sender *find_sender(struct meter *meter, uint64_t id)
     meter->senders = xrealloc(meter->senders, meter->sender_count + 1U, sizeof *meter->senders);
     meter->senders[meter->sender_count] = (struct meter_sender){.id = id};
     return &meter->senders[meter->sender_count++];
+}
+
+static double recent_reported_peak(const struct meter *meter, int64_t second)
+{
+    return second - meter->reported_peak_second > REPORT_LIFE_SECONDS ? 0 : meter->reported_peak;
 }
 
 void meter_report(struct meter *meter, int64_t second, uint64_t id, struct load load)
@@ -83,18 +83,26 @@ void meter_report(struct meter *meter, int64_t second, uint64_t id, struct load 
     else
         sender->largest = load_max(sender->largest, load);
     sender->latest = load;
+
+    struct load total = reported_load(meter, second);
+
+    if (total.concurrency >= recent_reported_peak(meter, second)) {
+        meter->reported_peak = total.concurrency;
+        meter->reported_peak_second = second;
+    }
 }
 
 void meter_scrape(struct meter *meter, int64_t second, struct load total, struct load proxied)
 {
-    reported_load(meter, second);
+    double reported = fmax(reported_load(meter, second).concurrency, recent_reported_peak(meter, second));
+
     meter->pods_heard = true;
     meter->proxied = proxied;
     meter->direct = load_max((struct load){total.concurrency - proxied.concurrency, total.rps - proxied.rps},
                              (struct load){0});
-    if (proxied.concurrency <= UNREPORTED_FACTOR * meter->reported_peak.concurrency)
+    if (proxied.concurrency <= UNREPORTED_FACTOR * reported)
         meter->unreported_rounds = 0;
-    else if (load_is_zero(meter->reported_peak))
+    else if (reported == 0)
         meter->unreported_rounds = UNREPORTED_ROUNDS;
     else if (meter->unreported_rounds < UNREPORTED_ROUNDS)
         meter->unreported_rounds++;

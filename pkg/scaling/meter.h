@@ -13,10 +13,10 @@ struct meter {
     struct meter_sender *senders; /* owned */
     uint16_t sender_count;
     bool pods_heard;
-    uint8_t unreported_rounds;    /* in a row, in which the pods served more than the activators told of */
-    struct load direct, proxied;  /* the pods' load that did not, and did, pass an activator */
-    struct load reported_peak;    /* of all activators together, since `reported_peak_second` */
-    int64_t reported_peak_second; /* never long ago */
+    uint8_t unreported_rounds;   /* in a row, in which the pods served more than the activators told of */
+    struct load direct, proxied; /* the pods' load that did not, and did, pass an activator */
+    double reported_peak;        /* the most requests in flight that the activators have lately reported */
+    int64_t reported_peak_second;
 };
 
 void meter_free(struct meter *meter);

@@ -14,10 +14,11 @@ struct pod {
     struct pod_sample *sample;
     char *request; /* NULL until it is first drawn */
     msec started, asked, answered;
-    struct load load; /* the last answer */
-    bool awaited;     /* by this round */
-    bool uncounted;   /* no round has had the last answer */
-    bool passthrough; /* the setting that `request` was made for */
+    struct load load;          /* the last answer */
+    size_t among, asked_among; /* the pods that shared the load, at the last answer and the last request */
+    bool awaited;              /* by this round */
+    bool uncounted;            /* no round has had the last answer */
+    bool passthrough;          /* the setting that `request` was made for */
     bool keeps_connection, listed;
     char name[];
 };
@@ -48,6 +49,7 @@ static void ask(struct pod *pod, msec now)
         pod->passthrough = target->context->passthrough;
     }
     pod->asked = now;
+    pod->asked_among = pod->sample->count;
     http_client_send(&pod->client, pod->request);
 }
 
@@ -83,6 +85,7 @@ static void on_response(struct http_client *client, const struct http_message *r
     pod->answered = answered ? clock_mono() : LONG_AGO;
     if (answered) {
         pod->load = stat.load;
+        pod->among = pod->asked_among;
         pod->uncounted = true;
     }
     if (!answered || !pod->keeps_connection)
@@ -116,13 +119,24 @@ void pod_sample_begin(struct pod_sample *sample, msec window)
         draw(sample, now);
 }
 
+/* An answer from before a change of scale is multiplied by the pods of its own time, not by today's. */
+static void count_answer(struct pod_sample *sample, const struct pod *pod)
+{
+    double share = (double)pod->among / (double)sample->count;
+
+    tally_add(sample->tally, &(struct load){.concurrency = pod->load.concurrency * share,
+                                            .proxied_concurrency = pod->load.proxied_concurrency * share,
+                                            .requests = pod->load.requests * share,
+                                            .proxied_requests = pod->load.proxied_requests * share});
+}
+
 void pod_sample_collect(struct pod_sample *sample)
 {
     msec now = clock_mono();
     for (size_t i = 0; i < sample->count; i++) {
         struct pod *pod = sample->pods[i];
         if ((pod->uncounted || pod->awaited) && now - pod->answered < SCRAPE_TIMEOUT)
-            tally_add(sample->tally, &pod->load);
+            count_answer(sample, pod);
         pod->uncounted = false;
     }
 }

@@ -31,7 +31,9 @@ class Node:
         return any(pod.written == (Failure.STARTING,) for each in list(self.workloads.values()) for pod in each.pods)
 
     def sync_deployment(self, deployment: Json) -> None:
-        namespace = key_of(deployment)[0]
+        namespace, revision = revision_key(deployment)
+        if not revision:
+            return
         workload = self.workload(revision_key(deployment))
         for pod in workload.pods:
             if not self._cache.get(POD, (namespace, pod.name)):
