@@ -29,7 +29,7 @@ static int32_t with_spare(int32_t pods, const struct facts *facts)
     return pods > 0 && !is_idle(facts) ? to_pods((double)pods + facts->settings->spare_scale) : pods;
 }
 
-/* Pods that activation-scale keeps would make the rate limit ask for one more for ever, and so never go. */
+/* Pods that activation-scale keeps would be held by the limits on the way down for ever, so they go at once. */
 static bool only_last_pods_left(const struct facts *facts)
 {
     return is_idle(facts) && facts->replicas <= MAX(1, facts->settings->activation_scale);
@@ -93,8 +93,8 @@ static struct bound step(const struct facts *facts)
     const struct scale_down_step *step = &facts->settings->scale_down_step;
     struct mark largest = facts->demand.largest;
 
-    if (step->period == 0)
-        return NO_SAY;
+    if (step->period == 0 || (only_last_pods_left(facts) && facts->replicas >= largest.pods))
+ return NO_SAY;
     if (facts->replicas >= largest.pods)
         largest = (struct mark){facts->replicas, facts->now.mono};
 

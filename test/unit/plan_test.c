@@ -1,0 +1,265 @@
+/* Each rule of the plan, as a table: what differs from the usual facts, and the plan that must follow. */
+#include "unit.h"
+
+#include "scaling/diagnosis.h"
+#include "scaling/reason.h"
+#include "usual.h"
+
+static void expect(const char *row, const struct facts *facts, int32_t replicas, enum rule rule,
+                   enum activity activity)
+{
+    struct plan plan;
+    struct buf reason = {0};
+
+    plan_make(&plan, facts);
+    plan_put_reason(&reason, facts, &plan);
+    if (plan.replicas != replicas || plan.rule != rule || plan.activity != activity || reason.length == 0)
+        fail_msg("%s: planned %d (%s) with activity %d", row, plan.replicas, buf_text(&reason),
+                 plan.activity);
+    buf_free(&reason);
+}
+
+/* The expressions after the expected plan change `f`, the facts, and `s`, the settings. */
+#define ROW(replicas, rule, activity, ...)                                                       \
+    expect(#__VA_ARGS__, (s = usual_settings(), f = usual_facts(&s), __VA_ARGS__, &f), replicas, \
+           RULE_##rule, ACTIVITY_##activity)
+
+static struct settings s;
+static struct facts f;
+
+static void pods(int32_t replicas, int32_t ready)
+{
+    f.replicas = replicas;
+    f.ready = ready;
+}
+
+static void load_for(int32_t wanted)
+{
+    f.demand.wanted = f.demand.allowed = f.demand.pods = wanted;
+    f.demand.stable = f.demand.panic = wanted * s.target;
+    f.demand.last_wanted = f.demand.last_load = NOW;
+}
+
+static void stored(enum activity activity, msec ago)
+{
+    f.activity = activity;
+    f.activity_since = NOW - ago;
+}
+
+static void starting(int32_t initial_scale)
+{
+    s.initial_scale = initial_scale;
+    f.started_at = NEVER;
+    pods(initial_scale, 0);
+    stored(ACTIVITY_QUEUED, SECOND);
+}
+
+static void unrouted(void)
+{
+    f.standing.reachability = UNREACHABLE;
+}
+
+static void asleep(void)
+{
+    pods(0, 0);
+    stored(ACTIVITY_NO_TRAFFIC, HOUR);
+}
+
+/* Inactive for a minute, with both last checks passed. */
+static void cleared(void)
+{
+    stored(ACTIVITY_NO_TRAFFIC, MINUTE);
+    f.probe_passed = f.census_passed = NOW;
+}
+
+static struct share share(int32_t pods)
+{
+    return (struct share){"shop", pods, pods, 100, false, NEVER};
+}
+
+TEST(load_and_bounds)
+{
+    ROW(5, LOAD, ACTIVE, load_for(5));
+    ROW(1, LOAD, QUEUED, asleep(), load_for(1));
+    ROW(3, MAX_SCALE, ACTIVE, load_for(5), s.max_scale = 3);
+    ROW(3, ACTIVATION_SCALE, QUEUED, asleep(), load_for(1), s.activation_scale = 3);
+    ROW(1, NETWORK, ACTIVE, load_for(5), f.networked = false);
+    ROW(1, NO_ZERO, ACTIVE, s.scale_to_zero = false, unrouted());
+    ROW(0, LOAD, NO_TRAFFIC, s.scale_to_zero = false, s.unrouted_to_zero = true, unrouted(), cleared());
+    ROW(1, NO_ZERO, ACTIVE, s.scale_to_zero = false, s.unrouted_to_zero = true);
+}
+
+TEST(bounds_need_no_samples)
+{
+    ROW(2, MIN_SCALE, QUEUED, asleep(), f.demand.sampled = false, s.min_scale = 2);
+    ROW(2, MAX_SCALE, ACTIVE, pods(5, 5), f.load_unknown = true, s.max_scale = 2);
+    ROW(5, NO_SAMPLES, ACTIVE, pods(5, 5), f.load_unknown = true);
+}
+
+TEST(a_replaced_revision_frees_its_pods)
+{
+    ROW(0, REPLACED, REPLACED, starting(2), s.min_scale = 1, unrouted(),
+        f.standing.lineage.superseded = true);
+    ROW(0, REPLACED, REPLACED, starting(2), unrouted(), f.standing.lineage.newest = false,
+        f.failing_since = NOW);
+    ROW(2, STARTING, QUEUED, starting(2), unrouted(), f.failing_since = NOW - 59 * SECOND);
+    ROW(0, REPLACED, REPLACED, starting(2), unrouted(), f.failing_since = NOW - MINUTE);
+    ROW(2, STARTING, QUEUED, starting(2), unrouted(), f.standing.lineage.newest = false);
+    ROW(2, STARTING, QUEUED, starting(2), f.standing.lineage.superseded = true, f.failing_since = 0);
+    ROW(0, REPLACED, REPLACED, starting(2), unrouted(), pods(0, 0), stored(ACTIVITY_REPLACED, HOUR));
+    ROW(0, REPLACED, REPLACED, starting(2), unrouted(), stored(ACTIVITY_TIMED_OUT, HOUR),
+        f.standing.lineage.superseded = true);
+    ROW(2, INITIAL_SCALE, QUEUED, starting(2), pods(0, 0), stored(ACTIVITY_REPLACED, HOUR));
+}
+
+TEST(a_minimum_holds_unless_the_revision_is_unreachable)
+{
+    ROW(3, MIN_SCALE, QUEUED, s.min_scale = 3);
+    ROW(3, MIN_SCALE, QUEUED, s.min_scale = 3, f.standing.reachability = REACHABILITY_UNKNOWN);
+    ROW(0, LOAD, NO_TRAFFIC, s.min_scale = 3, unrouted(), cleared());
+    ROW(3, MIN_SCALE, QUEUED, s.min_scale = 3, pods(3, 0), stored(ACTIVITY_QUEUED, HOUR),
+        f.failing_since = 0);
+    ROW(3, MIN_SCALE, QUEUED, s.min_scale = 3, f.standing.unclaimed = true, s.pending_period = HOUR);
+    ROW(0, LOAD, NO_TRAFFIC, s.min_scale = 3, f.standing.unclaimed = true, s.pending_period = MINUTE,
+        cleared());
+}
+
+TEST(a_revision_that_never_starts_times_out_once)
+{
+    ROW(2, STARTING, QUEUED, starting(2), stored(ACTIVITY_QUEUED, 629 * SECOND));
+    ROW(0, TIMED_OUT, TIMED_OUT, starting(2), stored(ACTIVITY_QUEUED, 630 * SECOND), s.min_scale = 2);
+    ROW(0, TIMED_OUT, TIMED_OUT, starting(2), stored(ACTIVITY_QUEUED, 600 * SECOND), s.activation_buffer = 0);
+    ROW(0, TIMED_OUT, TIMED_OUT, starting(2), pods(0, 0), stored(ACTIVITY_TIMED_OUT, 0),
+        f.standing.min = share(4));
+    ROW(2, STARTING, QUEUED, starting(2), pods(2, 1), stored(ACTIVITY_QUEUED, HOUR));
+}
+
+TEST(a_wake_up_that_fails_ends_at_its_deadline)
+{
+    ROW(4, ACTIVATING, QUEUED, pods(4, 0), stored(ACTIVITY_QUEUED, MINUTE));
+    ROW(0, TIMED_OUT, TIMED_OUT, pods(4, 0), stored(ACTIVITY_QUEUED, HOUR));
+    ROW(0, TIMED_OUT, TIMED_OUT, pods(4, 0), stored(ACTIVITY_TIMED_OUT, 0));
+    ROW(4, LOAD, QUEUED, pods(4, 0), stored(ACTIVITY_QUEUED, HOUR), load_for(4));
+}
+
+TEST(a_services_bounds)
+{
+    ROW(4, SERVICE_MIN, QUEUED, asleep(), f.standing.min = share(4), s.min_scale = 2);
+    ROW(4, SERVICE_MIN, ACTIVE, f.standing.min = share(4));
+    ROW(5, MIN_SCALE, QUEUED, f.standing.min = share(4), s.min_scale = 5);
+    ROW(3, MAX_SCALE, ACTIVE, f.standing.min = share(4), s.max_scale = 3);
+    ROW(2, SERVICE_MAX, ACTIVE, pods(2, 2), s.min_scale = 5, f.standing.max = share(2));
+    ROW(7, PIN, ACTIVE, s.max_scale = 3, f.standing.max = share(2), f.standing.pin = share(7));
+    ROW(1, ACTIVATOR, NO_TRAFFIC, load_for(5), f.standing.pin = share(0));
+    ROW(0, PIN, NO_TRAFFIC, load_for(5), f.standing.pin = share(0), stored(ACTIVITY_NO_TRAFFIC, 0));
+    ROW(1, PIN, QUEUED, starting(3), f.standing.pin = share(0));
+    ROW(1, SERVICE_MAX, ACTIVE, starting(3), pods(1, 1), f.standing.max = share(1));
+}
+
+TEST(holds_keep_pods_and_add_none)
+{
+    ROW(10, UP_RATE, ACTIVE, pods(10, 2), load_for(10), f.demand.allowed = 4);
+    ROW(4, DOWN_RATE, ACTIVE, pods(8, 8), load_for(1), f.demand.down_limit = 4);
+    ROW(5, DELAY, ACTIVE, pods(5, 5), load_for(1), f.demand.pods = 9, f.demand.delay_ends = NEVER,
+        s.scale_down_delay = HOUR);
+    ROW(1, DELAY, ACTIVE, cleared(), f.demand.last_wanted = NOW - MINUTE, s.scale_down_delay = HOUR);
+    ROW(0, LOAD, NO_TRAFFIC, asleep(), f.demand.last_wanted = NOW - MINUTE, s.scale_down_delay = HOUR);
+    ROW(3, DELAY, ACTIVE, pods(3, 3), s.initial_scale = 3, f.started_at = NOW - 9 * MINUTE,
+        s.scale_down_delay = 10 * MINUTE);
+    ROW(3, TOLERANCE, ACTIVE, pods(3, 3), load_for(2), f.demand.stable = 19.8, s.scale_down_tolerance = 0.05);
+    ROW(2, LOAD, ACTIVE, pods(2, 2), load_for(2), f.demand.stable = 19.8, s.scale_down_tolerance = 0.05);
+    ROW(8, STEP, ACTIVE, pods(10, 10), load_for(1),
+        s.scale_down_step = (struct scale_down_step){2, false, MINUTE});
+    ROW(58, STEP, ACTIVE, pods(64, 64), load_for(1),
+        s.scale_down_step = (struct scale_down_step){10, true, MINUTE});
+    ROW(8, STEP, ACTIVE, pods(8, 8), load_for(1), f.demand.largest = (struct mark){10, NOW - SECOND},
+        s.scale_down_step = (struct scale_down_step){2, false, MINUTE});
+    ROW(6, SPARE, ACTIVE, load_for(4), s.spare_scale = 2);
+    ROW(0, LOAD, NO_TRAFFIC, asleep(), s.spare_scale = 2);
+}
+
+TEST(missing_knowledge_keeps_pods)
+{
+    ROW(5, RESTART, ACTIVE, pods(5, 5), load_for(1), f.inherited = (struct mark){5, NOW - 59 * SECOND});
+    ROW(1, LOAD, ACTIVE, pods(5, 5), load_for(1), f.inherited = (struct mark){5, NOW - MINUTE});
+    ROW(5, RESTART, ACTIVE, pods(5, 5), load_for(1), f.inherited = (struct mark){5, 0},
+        s.scale_down_delay = HOUR);
+    ROW(1, RESTART, NO_TRAFFIC, cleared(), f.inherited = (struct mark){1, NOW});
+    ROW(5, BLIND, ACTIVE, pods(5, 5), load_for(1), f.blind_since = NOW - 299 * SECOND);
+    ROW(1, LOAD, ACTIVE, pods(5, 5), load_for(1), f.blind_since = NOW - 300 * SECOND);
+    ROW(5, BLIND, ACTIVE, pods(5, 5), load_for(1), f.blind_since = 0, f.activator_since = NEVER);
+}
+
+TEST(the_way_to_zero)
+{
+    ROW(1, STABLE_WINDOW, ACTIVE, stored(ACTIVITY_ACTIVE, 59 * SECOND));
+    ROW(1, ACTIVATOR, NO_TRAFFIC, stored(ACTIVITY_ACTIVE, MINUTE));
+    ROW(1, ACTIVATOR, NO_TRAFFIC, cleared(), f.proxy = false);
+    ROW(1, ACTIVATOR, NO_TRAFFIC, cleared(), f.demand.last_load = NOW - 59 * SECOND);
+    ROW(1, GRACE, NO_TRAFFIC, cleared(), stored(ACTIVITY_NO_TRAFFIC, 29 * SECOND), f.activator_since = NEVER);
+    ROW(0, LOAD, NO_TRAFFIC, cleared(), stored(ACTIVITY_NO_TRAFFIC, 0));
+    ROW(1, RETENTION, NO_TRAFFIC, cleared(), s.retention = HOUR);
+    ROW(1, KEEP_WARM, NO_TRAFFIC, cleared(), s.retention = HOUR, s.keep_warm = 24 * HOUR);
+    ROW(0, LOAD, NO_TRAFFIC, cleared(), s.keep_warm = 24 * HOUR, unrouted());
+    ROW(1, PROBE, NO_TRAFFIC, cleared(), f.probe_passed = NOW - MINUTE);
+    ROW(0, LOAD, NO_TRAFFIC, cleared(), f.probe_passed = LONG_AGO, unrouted());
+    ROW(1, CENSUS, NO_TRAFFIC, cleared(), f.census_passed = LONG_AGO);
+    ROW(1, CENSUS, NO_TRAFFIC, cleared(), f.census_passed = LONG_AGO, f.census_failed = NOW,
+        f.activator_since = NOW - MINUTE);
+    ROW(0, LOAD, NO_TRAFFIC, cleared(), f.census_passed = LONG_AGO, f.census_failed = NOW);
+}
+
+TEST(activation_scale_goes_to_zero_in_one_step)
+{
+    ROW(3, ACTIVATOR, NO_TRAFFIC, pods(3, 3), s.activation_scale = 3,
+        f.demand.down_limit = f.demand.pods = 1);
+    ROW(3, ACTIVATION_HOLD, ACTIVE, pods(4, 4), s.activation_scale = 3,
+        f.demand.down_limit = f.demand.pods = 2);
+    ROW(0, LOAD, NO_TRAFFIC, pods(3, 3), s.activation_scale = 3, f.demand.down_limit = 1, cleared());
+ROW(0, LOAD, NO_TRAFFIC, pods(3, 3), s.activation_scale = 3, cleared(), s.scale_down_step = (struct scale_down_step){1, false, MINUTE});
+}
+
+static const char *diagnosis(enum cause cause, const struct condition *before)
+{
+    static struct condition fresh;
+    const struct condition *condition = diagnose(&f, (struct symptom){cause, "detail"}, before, &fresh);
+
+    return condition ? condition->reason : "none";
+}
+
+TEST(a_failed_wake_up_is_diagnosed)
+{
+    const struct condition crashed = {.reason = "CrashLoopBackOff", .since = NOW - MINUTE};
+
+    s = usual_settings(), f = usual_facts(&s), pods(1, 0), stored(ACTIVITY_QUEUED, SECOND);
+    assert_string_equal(diagnosis(CAUSE_IMAGE_PULL, NULL), "ImagePullBackOff");
+    assert_string_equal(diagnosis(CAUSE_QUOTA, &crashed), "QuotaExceeded");
+    assert_string_equal(diagnosis(CAUSE_UNSCHEDULABLE, NULL), "none");
+    stored(ACTIVITY_QUEUED, 10 * MINUTE);
+    assert_string_equal(diagnosis(CAUSE_UNSCHEDULABLE, NULL), "Unschedulable");
+    assert_string_equal(diagnosis(CAUSE_NONE, NULL), "NotReady");
+    assert_string_equal(diagnosis(CAUSE_NOT_READY, &crashed), "CrashLoopBackOff");
+    asleep();
+    assert_string_equal(diagnosis(CAUSE_NONE, &crashed), "CrashLoopBackOff");
+    pods(2, 1);
+    assert_string_equal(diagnosis(CAUSE_CRASH_LOOP, &crashed), "none");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(load_and_bounds),
+        cmocka_unit_test(bounds_need_no_samples),
+        cmocka_unit_test(a_replaced_revision_frees_its_pods),
+        cmocka_unit_test(a_minimum_holds_unless_the_revision_is_unreachable),
+        cmocka_unit_test(a_revision_that_never_starts_times_out_once),
+        cmocka_unit_test(a_wake_up_that_fails_ends_at_its_deadline),
+        cmocka_unit_test(a_services_bounds),
+        cmocka_unit_test(holds_keep_pods_and_add_none),
+        cmocka_unit_test(missing_knowledge_keeps_pods),
+        cmocka_unit_test(the_way_to_zero),
+        cmocka_unit_test(activation_scale_goes_to_zero_in_one_step),
+        cmocka_unit_test(a_failed_wake_up_is_diagnosed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,255 @@
+/* Seeded random lives of one revision on a fake clock, through the real meter, scaler and plan. */
+#include "unit.h"
+
+#include "scaling/meter.h"
+#include "seeded.h"
+#include "usual.h"
+
+enum { LIVES = 400, STORMY_SECONDS = 300, CALM_SECONDS = 1500, WATCHED_SECONDS = 100 };
+
+struct life {
+    uint64_t seed;
+    struct dice dice;
+    struct settings settings;
+    struct facts facts;
+    struct meter meter;
+    struct scaler scaler;
+    double load;
+    bool scrapes_fail, writes_fail, pods_fail;
+    int writes;
+};
+
+#define REQUIRE(life, condition)                                             \
+    do {                                                                     \
+        if (!(condition))                                                    \
+            fail_msg("seed %ju, second %jd: %s", (uintmax_t)(life)->seed,    \
+                     (intmax_t)(life)->facts.now.mono / SECOND, #condition); \
+    } while (0)
+
+static int32_t rarely(struct dice *dice, int32_t most)
+{
+    return one_in(dice, 3) ? 1 + roll(dice, most) : 0;
+}
+
+static void choose_settings(struct life *life)
+{
+    struct dice *dice = &life->dice;
+    struct settings *s = &life->settings;
+
+    s->stable_window = (6 + roll(dice, 30)) * SECOND;
+    s->panic_window = (1 + roll(dice, 5)) * SECOND;
+    s->averaging = one_in(dice, 3) ? AVERAGE_WEIGHTED : AVERAGE_LINEAR;
+    s->max_up_rate = one_in(dice, 2) ? 2 : 1000;
+    s->max_down_rate = 1.5 + roll(dice, 3);
+    s->burst_capacity = one_in(dice, 2) ? 0 : 211;
+    s->min_scale = rarely(dice, 4);
+    s->max_scale = one_in(dice, 2) ? 0 : MAX(1, s->min_scale) + roll(dice, 8);
+    s->activation_scale = rarely(dice, 4);
+    s->spare_scale = rarely(dice, 3);
+    s->scale_down_delay = rarely(dice, 30) * SECOND;
+    s->scale_down_tolerance = rarely(dice, 30) / 100.0;
+    s->scale_down_step = (struct scale_down_step){1 + roll(dice, 3), false, rarely(dice, 10) * SECOND};
+    s->retention = rarely(dice, 30) * SECOND;
+    s->keep_warm = rarely(dice, 60) * SECOND;
+    s->grace_period = (1 + roll(dice, 10)) * SECOND;
+    s->progress_deadline = 20 * SECOND;
+}
+
+static struct share maybe_share(struct dice *dice, int32_t least)
+{
+    int32_t pods = least + roll(dice, 6);
+
+    return one_in(dice, 5) ? (struct share){"shop", pods, pods, 100, false, NEVER} : (struct share){0};
+}
+
+static void choose_routes(struct life *life)
+{
+    struct standing *standing = &life->facts.standing;
+    bool routed = !one_in(&life->dice, 5);
+
+    standing->reachability = routed ? REACHABLE : UNREACHABLE;
+    standing->min = routed ? maybe_share(&life->dice, 1) : (struct share){0};
+    standing->max = routed ? maybe_share(&life->dice, 1) : (struct share){0};
+    standing->pin = routed ? maybe_share(&life->dice, 0) : (struct share){0};
+}
+
+static void restart(struct life *life)
+{
+    meter_free(&life->meter);
+    scaler_free(&life->scaler);
+    scaler_init(&life->scaler);
+    life->facts.inherited = (struct mark){life->facts.replicas, life->facts.now.mono};
+}
+
+static void storm(struct life *life)
+{
+    struct dice *dice = &life->dice;
+
+    if (one_in(dice, 20))
+        life->load = one_in(dice, 2) ? 0 : 1 + roll(dice, 150);
+    if (one_in(dice, 80))
+        choose_settings(life);
+    if (one_in(dice, 80))
+        choose_routes(life);
+    if (one_in(dice, 150))
+        restart(life);
+    life->scrapes_fail ^= one_in(dice, life->scrapes_fail ? 10 : 80);
+    life->writes_fail ^= one_in(dice, life->writes_fail ? 10 : 80);
+    life->pods_fail ^= one_in(dice, life->pods_fail ? 20 : 120);
+}
+
+/* Requests pass the activator only while it is in the path, or there is no pod. */
+static void measure(struct life *life)
+{
+    struct facts *f = &life->facts;
+    struct load load = {life->load, life->load}, level;
+    bool proxied = f->proxy || f->ready == 0;
+    msec now = f->now.mono;
+
+    if (proxied && life->load > 0)
+        meter_report(&life->meter, now / SECOND, 1, load);
+    if (f->ready == 0)
+        meter_forget_pods(&life->meter);
+    else if (!life->scrapes_fail)
+        meter_scrape(&life->meter, now / SECOND, load, proxied ? load : (struct load){0});
+    if (meter_read(&life->meter, now / SECOND, &level) ||
+        now <= f->demand.last_load + life->settings.stable_window)
+        scaler_record(&life->scaler, &life->settings, now, level);
+    if (now % DECISION_PERIOD == 0 || (proxied && life->load > 0 && life->scaler.demand.allowed == 0))
+        scaler_decide(&life->scaler, &life->settings,
+                      (struct scaler_input){now, f->ready, f->replicas, is_unreachable(f)});
+    f->demand = life->scaler.demand;
+    f->load_unknown = f->ready > 0 && !f->demand.sampled;
+    f->probe_passed = f->proxy ? now : LONG_AGO;
+    f->census_passed = !life->scrapes_fail && life->load == 0 ? now : LONG_AGO;
+}
+
+/* The order of precedence, written down a second time. */
+static void check_bounds(const struct life *life, const struct plan *plan)
+{
+    const struct facts *f = &life->facts;
+    const struct settings *s = &life->settings;
+    const struct standing *standing = &f->standing;
+    int32_t floor = MAX(is_unreachable(f) ? 0 : s->min_scale, standing->min.pods);
+    int32_t ceiling =
+        MIN(s->max_scale ? s->max_scale : INT32_MAX, standing->max.route ? standing->max.pods : INT32_MAX);
+    int32_t for_load = f->demand.allowed ? MAX(f->demand.allowed, s->activation_scale) + s->spare_scale : 0;
+
+    if (standing->pin.route) {
+        REQUIRE(life, plan->replicas == standing->pin.pods ||
+                          (plan->rule == RULE_ACTIVATOR && standing->pin.pods == 0));
+        return;
+    }
+    REQUIRE(life, plan->replicas <= ceiling && plan->needed <= ceiling);
+    REQUIRE(life, plan->replicas >= MIN(MAX(floor, for_load), ceiling));
+    REQUIRE(life, plan->replicas <= MAX(f->replicas, MAX(floor, for_load)));
+    REQUIRE(life, plan->replicas > 0 || life->load == 0);
+    REQUIRE(life, plan->replicas > 0 || plan->proxy);
+}
+
+static void carry_out(struct life *life, const struct plan *plan)
+{
+    struct facts *f = &life->facts;
+
+    life->writes += plan->replicas != f->replicas || plan->proxy != f->proxy ||
+                    plan->activity != f->activity || plan->restamp;
+    f->replicas = plan->replicas;
+    f->ready = life->pods_fail ? 0 : MIN(f->replicas, f->ready + 1 + f->ready / 2);
+    if (life->writes_fail) /* as when Knative's webhook is down */
+        return;
+    if (plan->activity != f->activity || plan->restamp)
+        f->activity_since = f->now.mono;
+    if (plan->proxy != f->proxy)
+        f->activator_since = plan->proxy ? f->now.mono : NEVER;
+    f->activity = plan->activity;
+    f->proxy = plan->proxy;
+}
+
+static void live(struct life *life, int seconds, bool stormy)
+{
+    for (struct plan plan; seconds > 0; seconds--) {
+        life->facts.now.wall = life->facts.now.mono += SECOND;
+        if (stormy)
+            storm(life);
+        measure(life);
+        plan_make(&plan, &life->facts);
+        check_bounds(life, &plan);
+        carry_out(life, &plan);
+    }
+}
+
+static void live_through_a_storm(struct life *life, uint64_t seed)
+{
+    *life = (struct life){.seed = seed, .dice = {seed}, .settings = usual_settings()};
+    life->facts = usual_facts(&life->settings);
+    scaler_init(&life->scaler);
+    choose_settings(life);
+    live(life, STORMY_SECONDS, true);
+    life->scrapes_fail = life->writes_fail = false;
+}
+
+static void end(struct life *life)
+{
+    meter_free(&life->meter);
+    scaler_free(&life->scaler);
+}
+
+TEST(an_idle_revision_with_no_floor_reaches_zero)
+{
+    for (uint64_t seed = 0; seed < LIVES; seed++) {
+        struct life life;
+
+        live_through_a_storm(&life, seed);
+        life.load = life.settings.min_scale = 0;
+        life.facts.standing.min = life.facts.standing.pin = (struct share){0};
+        live(&life, CALM_SECONDS, false);
+        REQUIRE(&life, life.facts.replicas == 0);
+        end(&life);
+    }
+}
+
+TEST(a_steady_input_leads_to_no_writes)
+{
+    for (uint64_t seed = LIVES; seed < 2 * LIVES; seed++) {
+        struct life life;
+
+        live_through_a_storm(&life, seed);
+        live(&life, CALM_SECONDS, false);
+        life.writes = 0;
+        live(&life, WATCHED_SECONDS, false);
+        REQUIRE(&life, life.writes == 0);
+        end(&life);
+    }
+}
+
+TEST(no_ceiling_or_pin_fails_a_starting_revision)
+{
+    for (uint64_t seed = 0; seed < 20 * LIVES; seed++) {
+        struct life life = {.seed = seed, .dice = {seed}, .settings = usual_settings()};
+        struct plan plan;
+
+        life.facts = usual_facts(&life.settings);
+        choose_settings(&life);
+        choose_routes(&life);
+        life.facts.replicas = life.settings.initial_scale = 1 + roll(&life.dice, 6);
+        life.facts.ready = 0;
+        life.facts.started_at = NEVER;
+        life.facts.activity = ACTIVITY_QUEUED;
+        life.facts.activity_since = NOW;
+        plan_make(&plan, &life.facts);
+        REQUIRE(&life, plan.replicas >= MAX(1, plan.needed) && !is_inactive(plan.activity));
+        life.facts.ready = life.facts.replicas = plan.replicas;
+        plan_make(&plan, &life.facts);
+        REQUIRE(&life, plan.started);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_idle_revision_with_no_floor_reaches_zero),
+        cmocka_unit_test(a_steady_input_leads_to_no_writes),
+        cmocka_unit_test(no_ceiling_or_pin_fails_a_starting_revision),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
