@@ -8,6 +8,8 @@ PREFIX  ?= /usr/local
 KPAD    ?= $(BUILD)/kpad
 MINUTES ?= 30
 SIZE    ?= 1000
+# Each has a control plane of its own, and mostly waits.
+WORKERS ?= 6
 FUZZ_SECONDS ?= 600
 
 # The harness runs $(KPAD). hack/setup.sh puts programs in the cache.
@@ -97,7 +99,7 @@ unit: $(UNIT)
 	@set -e; for test in $^; do $(RUN) $$test; done
 
 e2e: $(KPAD)
-	$(PYTHON) -m pytest $(or $(TESTS),test/e2e)
+	$(PYTHON) -m pytest --numprocesses $(WORKERS) $(or $(TESTS),test/e2e)
 
 soak:
 	@hack/setup.sh test

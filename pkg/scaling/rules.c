@@ -29,7 +29,8 @@ static int32_t with_spare(int32_t pods, const struct facts *facts)
     return pods > 0 && !is_idle(facts) ? to_pods((double)pods + facts->settings->spare_scale) : pods;
 }
 
-/* Pods that activation-scale keeps would be held by the limits on the way down for ever, so they go at once. */
+/* Pods that activation-scale keeps would be held by the limits on the way down for ever, so they go at once.
+ */
 static bool only_last_pods_left(const struct facts *facts)
 {
     return is_idle(facts) && facts->replicas <= MAX(1, facts->settings->activation_scale);
@@ -94,7 +95,7 @@ static struct bound step(const struct facts *facts)
     struct mark largest = facts->demand.largest;
 
     if (step->period == 0 || (only_last_pods_left(facts) && facts->replicas >= largest.pods))
- return NO_SAY;
+        return NO_SAY;
     if (facts->replicas >= largest.pods)
         largest = (struct mark){facts->replicas, facts->now.mono};
 

@@ -14,7 +14,7 @@ struct pod {
     struct pod_sample *sample;
     char *request; /* NULL until it is first drawn */
     msec started, asked, answered;
-    struct load load;          /* the last answer */
+    struct queue_load load;    /* the last answer */
     size_t among, asked_among; /* the pods that shared the load, at the last answer and the last request */
     bool awaited;              /* by this round */
     bool uncounted;            /* no round has had the last answer */
@@ -124,10 +124,11 @@ static void count_answer(struct pod_sample *sample, const struct pod *pod)
 {
     double share = (double)pod->among / (double)sample->count;
 
-    tally_add(sample->tally, &(struct load){.concurrency = pod->load.concurrency * share,
-                                            .proxied_concurrency = pod->load.proxied_concurrency * share,
-                                            .requests = pod->load.requests * share,
-                                            .proxied_requests = pod->load.proxied_requests * share});
+    tally_add(sample->tally,
+              &(struct queue_load){.concurrency = pod->load.concurrency * share,
+                                   .proxied_concurrency = pod->load.proxied_concurrency * share,
+                                   .requests = pod->load.requests * share,
+                                   .proxied_requests = pod->load.proxied_requests * share});
 }
 
 void pod_sample_collect(struct pod_sample *sample)

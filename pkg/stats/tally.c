@@ -79,7 +79,7 @@ void tally_time_out(struct tally *tally, const struct scrape_target *target, con
     note_failure(tally, target, pod, "no answer in time");
 }
 
-void tally_add(struct tally *tally, const struct load *load)
+void tally_add(struct tally *tally, const struct queue_load *load)
 {
     tally->sum.concurrency += load->concurrency;
     tally->sum.proxied_concurrency += load->proxied_concurrency;

@@ -18,7 +18,7 @@ struct scrape_target {
 
 /* Zero-initialise it. */
 struct tally {
-    struct load sum;
+    struct queue_load sum;
     size_t answers;
     char *error; /* the first failure */
     bool timed_out;
@@ -41,7 +41,7 @@ struct scrape_reply scrape_reply_from(const struct http_message *response, const
 bool tally_judge(struct tally *tally, const struct scrape_target *target, const union address *pod,
                  const struct scrape_reply *reply, struct pod_stat *stat);
 void tally_time_out(struct tally *tally, const struct scrape_target *target, const union address *pod);
-void tally_add(struct tally *tally, const struct load *load);
+void tally_add(struct tally *tally, const struct queue_load *load);
 
 bool may_fall_back(const struct scrape_context *context); /* from the pods to the Service */
 /* Whether to try the Service, because a mesh refused every request for a pod. */

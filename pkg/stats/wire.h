@@ -4,14 +4,14 @@
 #include "base/buf.h"
 #include "stats/report.h"
 
-struct load {
+struct queue_load {
     double concurrency, proxied_concurrency, requests, proxied_requests;
 };
 
 /* A queue-proxy's answer. */
 struct pod_stat {
-    struct load load; /* finite and not negative */
-    uint64_t pod;     /* a hash of its name */
+    struct queue_load load; /* finite and not negative */
+    uint64_t pod;           /* a hash of its name */
     double uptime_seconds;
 };
 

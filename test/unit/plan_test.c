@@ -216,7 +216,8 @@ TEST(activation_scale_goes_to_zero_in_one_step)
     ROW(3, ACTIVATION_HOLD, ACTIVE, pods(4, 4), s.activation_scale = 3,
         f.demand.down_limit = f.demand.pods = 2);
     ROW(0, LOAD, NO_TRAFFIC, pods(3, 3), s.activation_scale = 3, f.demand.down_limit = 1, cleared());
-ROW(0, LOAD, NO_TRAFFIC, pods(3, 3), s.activation_scale = 3, cleared(), s.scale_down_step = (struct scale_down_step){1, false, MINUTE});
+    ROW(0, LOAD, NO_TRAFFIC, pods(3, 3), s.activation_scale = 3, cleared(),
+        s.scale_down_step = (struct scale_down_step){1, false, MINUTE});
 }
 
 static const char *diagnosis(enum cause cause, const struct condition *before)

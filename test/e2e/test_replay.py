@@ -1,0 +1,95 @@
+"""kpad replay, on files."""
+
+import csv
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from harness import kpad
+from harness.kpad import ROOT
+
+REFERENCE = sorted((ROOT.parent / "shared/reference/decisions").glob("*.csv"))
+BURST = "time,concurrency\n0,0\n200,35.5\n300,0\n600,0\n"
+SETTINGS = ("--set", "target=10", "--set", "target-utilization-percentage=100")
+
+
+@pytest.fixture
+def replay(tmp_path):
+    def run(trace, *flags, status=0):
+        (tmp_path / "trace.csv").write_text(trace)
+        done = kpad.run("replay", tmp_path / "trace.csv", *SETTINGS, *flags)
+        assert done.returncode == status, done.stderr
+        return done.stderr if status else done.stdout
+
+    return run
+
+
+def totals(replay, trace, *flags):
+    return json.loads(replay(trace, "-o", "json", *flags))["runs"]
+
+
+@pytest.mark.parametrize("trace", REFERENCE, ids=lambda path: path.stem)
+def test_every_decision_of_knatives_autoscaler_is_reproduced(trace):
+    def decisions(text):
+        columns = ("time", "stable", "panic", "demand", "excess_burst")
+        return [[float(row[name]) for name in columns] for row in csv.DictReader(text.splitlines()) if row["demand"]]
+
+    done = kpad.run("replay", trace, "-f", trace.with_suffix(".yaml"), "-o", "csv")
+    assert decisions(done.stdout) == decisions(trace.read_text()) != []
+
+
+def test_a_burst_is_one_cold_start_that_waits_for_the_pods(replay):
+    (run,) = totals(replay, BURST, "--start-time", "20s")
+    assert (run["coldStarts"], run["secondsUnderCapacity"], run["mostPods"]) == (1, 20, 4)
+    assert "200 scaled from 0 to 4: concurrency 35.5 over a target of 10" in replay(BURST, "-o", "log")
+
+
+def test_two_settings_are_compared_and_drawn(replay, tmp_path):
+    usual, floored = totals(replay, BURST, "--compare", "min-scale=4", "--svg", tmp_path / "chart.svg")
+    assert usual["coldStarts"] == 1 and (floored["coldStarts"], floored["podSeconds"]) == (0, 4 * 900)
+    assert "Replicas: min-scale=4" in ElementTree.parse(tmp_path / "chart.svg").getroot().itertext()
+
+
+def test_a_schedule_follows_the_dates_of_the_trace(replay):
+    trace = "time,rps\n2026-03-30 05:00:00,0\n2026-03-30 07:00:00,0\n"
+    log = replay(trace, "--set", "service-scale-schedule=Mon-Fri 08:00-18:00 Europe/Berlin min=5", "-o", "log")
+    assert "2026-03-30T06:00:00Z scaled from 0 to 5: service-scale-schedule" in log
+
+
+def test_a_row_can_be_one_request(replay):
+    trace = "TIMESTAMP,tokens\n" + "".join(f"{number / 10},1\n" for number in range(1200))
+    assert totals(replay, trace, "--request-time", "2.5s")[0]["mostPods"] == 3
+
+
+@pytest.mark.parametrize(
+    "trace",
+    [
+        "\ufeffLoad of shop\r\nsep=;\r\nConcurrency;Time\r\n0;0\r\n35,5;200\r\n;\r\n0;600\r\n0;300\r\n",
+        '"Time","sum(kn_revision_concurrency_stable{a=""b"",c=""d""})"\n'
+        "2026-01-01 00:00:00,0\n2026-01-01 00:03:20,35.5\n2026-01-01T01:05:00+01:00,0\n2026/01/01 00:10,\n",
+        "timestamp\tconcurrency\n1767225600000\t0\n1767225800000\t 35.5 \n1767225900000\t0\n1767226200000\tnull\n",
+    ],
+)
+def test_exports_read_like_the_plain_trace(replay, trace):
+    assert totals(replay, trace) == totals(replay, BURST)
+
+
+@pytest.mark.parametrize(
+    ("trace", "words"),
+    [
+        ("time,concurrency\n0,1\n1,-2\n", 'line 3: the concurrency "-2"'),
+        ("time,concurrency\n01/02/2026 10:00,1\n", 'line 2: the time "01/02/2026 10:00"'),
+        ("time,concurrency\n0,1,5\n", "line 2 has more cells"),
+        ('time,concurrency\n0,"1,234"\n', '"1,234"'),
+        ("time,Value\n" + "".join(f"{15 * n},3\n" for n in range(9)), "no column is called concurrency or rps"),
+        ("when,load\n0,1\n", "time or timestamp"),
+    ],
+)
+def test_a_trace_that_could_be_misread_is_refused(replay, trace, words):
+    assert words in replay(trace, status=1)
+
+
+def test_a_bad_setting_is_refused(replay):
+    assert '"soon"' in replay(BURST, "--set", "window=soon", status=1)
+    assert "windoe" in replay(BURST, "--set", "windoe=6s", status=1)
