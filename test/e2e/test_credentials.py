@@ -6,9 +6,10 @@ import pytest
 
 from harness.api_proxy import ApiProxy
 from harness.installation import ACCOUNT, derive_account
+from harness.kube import POD, ApiError, Kube
 from harness.objects import scaling
 from harness.pki import Authority
-from harness.waiting import stays
+from harness.waiting import eventually, stays
 
 USER = f"system:serviceaccount:knative-serving:{ACCOUNT}"
 
@@ -26,6 +27,14 @@ def plugin(tmp_path, script):
     path.write_text(f"#!/bin/sh\n{script}\n")
     path.chmod(0o755)
     return {"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": str(path), "interactiveMode": "Never"}}
+
+
+def is_refused(kube):
+    try:
+        kube.items(POD)
+    except ApiError as error:
+        return error.status == 401
+    return False
 
 
 def test_a_token_in_a_kubeconfig(cluster, tmp_path):
@@ -60,9 +69,11 @@ def test_a_failing_plugin_is_named(cluster, tmp_path):
 def test_a_rotated_token_is_picked_up(cluster):
     account = derive_account(cluster.kube, "rotating", lambda rules: rules)
     kpad = cluster.start_kpad(account=account)
+    plane = cluster.plane
+    old = Kube(plane.host, plane.port, (kpad.credentials / "token").read_text(), plane.authority.client_context())
     (kpad.credentials / "token").write_text(cluster.plane.token(ACCOUNT))
     cluster.plane.kubectl("delete", "serviceaccount", "--namespace", "knative-serving", account)
-    kpad.counts("kpad_api_errors_total", code="401")
+    eventually(lambda: is_refused(old), "the old token to be refused")
     scales(cluster)
 
 

@@ -177,9 +177,5 @@ class Kpad:
         ]
         return sum(values) if values else None
 
-    def counts(self, name: str, **labels: str) -> None:
-        """Waits until the counter is above zero."""
-        eventually(lambda: self.metric(name, **labels), f"{name} {labels} to rise")
-
     def explain(self, *args: str) -> subprocess.CompletedProcess[str]:
         return run("explain", "--explain-address", self.explain_address, *args)

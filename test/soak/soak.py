@@ -1,0 +1,158 @@
+"""Churns revisions, load and faults against one kpad, and checks the invariants and that its memory stays flat."""
+
+import argparse
+import itertools
+import random
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from harness import installation, vitals
+from harness.api_proxy import WRITES, Fault
+from harness.cluster import Cluster
+from harness.control_plane import ControlPlane
+from harness.handles import Revision, Service
+from harness.objects import scaling, serving
+from harness.pod_states import Failure
+from harness.queue_proxy import Answer, Scraping
+from harness.waiting import eventually
+
+SERVICES = 8
+TARGET, MAX_SCALE = 4, 5
+STORM_SECONDS, STEP_SECONDS, SETTLE_SECONDS = 40, 0.4, 150
+GROWTH_LIMIT_KIB = 1024
+
+
+@dataclass
+class Tenant:
+    service: Service
+    app: Revision
+    load: int = 0
+    minimum: int = 0
+
+    @property
+    def expected(self) -> int:
+        return min(MAX_SCALE, max(self.minimum, -(-self.load // TARGET)))
+
+
+class Soak:
+    def __init__(self, cluster: Cluster, seed: int) -> None:
+        self.cluster, self.dice = cluster, random.Random(seed)
+        self.kpad = cluster.start_kpad(proxied=True)
+        self.numbers = itertools.count(1)
+        self.tenants = [self.new_tenant() for _ in range(SERVICES)]
+        self.anchor = self.new_tenant()  # It has load throughout, so it must never lose its last pod.
+        self.anchor.load = 6
+        self.anchor.app.load(self.anchor.load)
+        self.actions = 0
+
+    def new_tenant(self) -> Tenant:
+        service = self.cluster.service(f"shop{next(self.numbers)}")
+        return Tenant(service, self.deploy(service))
+
+    def deploy(self, service: Service) -> Revision:
+        burst = self.dice.choice([-1, 0, 200])
+        return service.deploy(
+            scaling(target=TARGET, max_scale=MAX_SCALE, target_burst_capacity=burst), timeoutSeconds=5
+        )
+
+    def change_load(self, tenant: Tenant) -> None:
+        tenant.load = self.dice.choice([0, 0, 1, 6, 11, 40])
+        tenant.app.load(tenant.load)
+
+    def change_minimum(self, tenant: Tenant) -> None:
+        tenant.minimum = self.dice.choice([0, 0, 0, 2])
+        tenant.service.annotate(serving(service_min_scale=tenant.minimum))
+
+    def trouble_pods(self, tenant: Tenant) -> None:
+        tenant.app.fail(self.dice.choice([None, None, Failure.IMAGE_PULL, Failure.CRASH_LOOP]))
+
+    def trouble_scrapes(self, tenant: Tenant) -> None:
+        tenant.app.workload.scraping = Scraping(self.dice.choice(list(Answer)), self.dice.choice([0, 0, 2.5]))
+
+    def trouble_api(self, _: Tenant) -> None:
+        api = self.kpad.api
+        api.heal()
+        troubles: list[Callable[[], object]] = [
+            api.heal,
+            api.outage,
+            api.silence_watches,
+            api.expire_watches,
+            lambda: api.expire_watches(form="status"),
+            lambda: api.inject(Fault(times=20, status=429, retry_after=1)),
+            lambda: api.inject(Fault(WRITES, times=10, status=409)),
+            lambda: api.inject(Fault(WRITES, times=5, lose_reply=True)),
+            lambda: api.inject(Fault(WRITES, "knative.dev", times=None, status=500, message="failed calling webhook")),
+            lambda: self.cluster.activator.link.redial(self.kpad.report_url),
+        ]
+        self.dice.choice(troubles)()
+
+    def storm(self) -> None:
+        actions = [self.change_load, self.change_minimum, self.trouble_pods, self.trouble_scrapes, self.trouble_api]
+        end = time.monotonic() + STORM_SECONDS
+        while time.monotonic() < end:
+            self.dice.choices(actions, weights=[8, 2, 1, 1, 1])[0](self.dice.choice(self.tenants))
+            self.actions += 1
+            time.sleep(STEP_SECONDS)  # This paces the storm; it waits for nothing.
+
+    def calm(self) -> None:
+        self.kpad.api.heal()
+        self.kpad.api.expire_watches()
+        for tenant in self.tenants:
+            tenant.app.recover()
+            tenant.app.workload.scraping = Scraping()
+        eventually(lambda: not self.faults(), lambda: f"the fleet to settle: {self.faults()}", SETTLE_SECONDS)
+
+    def faults(self) -> list[str]:
+        found = []
+        for tenant in [*self.tenants, self.anchor]:
+            for app in tenant.service.revisions:
+                expected = tenant.expected if app is tenant.app else 0
+                assert max(app.steps) <= MAX_SCALE, f"{app} went beyond its maximum: {app.steps}"
+                if app.replicas != expected:
+                    found.append(f"{app} has {app.replicas}, not {expected}: {self.kpad.explain(str(app)).stdout}")
+        assert 0 not in self.anchor.app.steps, f"a revision under load went to 0: {self.anchor.app.steps}"
+        return found
+
+    def churn(self) -> None:
+        self.dice.shuffle(self.tenants)
+        for index in (0, 1):
+            self.tenants[index].app.load(0)
+            self.tenants[index].service.remove()
+            self.tenants[index] = self.new_tenant()
+        for tenant in self.tenants[2:4]:
+            old, tenant.app = tenant.app, self.deploy(tenant.service)
+            old.load(0)
+            tenant.app.load(tenant.load)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    end = time.monotonic() + options.minutes * 60
+    heaps: list[int] = []
+    with ControlPlane() as plane:
+        installation.install(plane.kube)
+        with Cluster(plane) as cluster:
+            soak = Soak(cluster, options.seed)
+            while time.monotonic() < end:
+                soak.churn()
+                soak.storm()
+                soak.calm()
+                heaps.append(vitals.heap_kib(soak.kpad))
+                print(f"round {len(heaps)}: heap {heaps[-1]} KiB, {len(vitals.descriptors(soak.kpad))} descriptors", flush=True)
+            changes = len(soak.kpad.log("scaled from"))
+    warm = heaps[len(heaps) // 4]
+    flat = heaps[-1] - warm <= GROWTH_LIMIT_KIB
+    print(
+        f"{'PASS' if flat else 'FAIL'}: {len(heaps)} rounds, {soak.actions} actions, {changes} changes of scale; "
+        f"heap {warm} KiB after the first quarter, {heaps[-1]} KiB at the end"
+    )
+    return 0 if flat else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
