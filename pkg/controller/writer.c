@@ -12,7 +12,7 @@
 #include "kube/events.h"
 #include "net/watcher.h"
 
-#define IN_FLIGHT_LIMIT 24
+#define IN_FLIGHT_LIMIT 16
 #define ROUTINE_IN_FLIGHT_LIMIT 8
 /* Routine writes leave the API server to the urgent ones, but no longer than this. */
 #define ROUTINE_PATIENCE SECOND

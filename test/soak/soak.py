@@ -143,7 +143,10 @@ def main() -> int:
                 soak.storm()
                 soak.calm()
                 heaps.append(vitals.heap_kib(soak.kpad))
-                print(f"round {len(heaps)}: heap {heaps[-1]} KiB, {len(vitals.descriptors(soak.kpad))} descriptors", flush=True)
+                print(
+                    f"round {len(heaps)}: heap {heaps[-1]} KiB, {len(vitals.descriptors(soak.kpad))} descriptors",
+                    flush=True,
+                )
             changes = len(soak.kpad.log("scaled from"))
     warm = heaps[len(heaps) // 4]
     flat = heaps[-1] - warm <= GROWTH_LIMIT_KIB

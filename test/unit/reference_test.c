@@ -14,7 +14,8 @@ static void put_key(struct buf *row, const struct setting_key *key)
         buf_puts(row, "| ");
         return;
     }
-    buf_printf(row, "| `%s`%s ", slash && has_prefix(key->name, AUTOSCALING_PREFIX) ? slash + 1 : key->name, key->own ? " †" : "");
+    buf_printf(row, "| `%s`%s ", slash && has_prefix(key->name, AUTOSCALING_PREFIX) ? slash + 1 : key->name,
+               key->own ? " †" : "");
     if (key->legacy)
         buf_printf(row, "(`%s`) ", slash ? strchr(key->legacy, '/') + 1 : key->legacy);
 }
@@ -42,7 +43,8 @@ TEST(every_setting_is_in_the_reference)
     assert_non_null(page);
     for (int setting = 0; setting < ROW_COUNT; setting++) {
         const struct setting_row *facts = &setting_table[setting];
-        enum setting_place config = facts->keys[IN_CONFIG_DEPLOYMENT].name ? IN_CONFIG_DEPLOYMENT : IN_CONFIG_AUTOSCALER;
+        enum setting_place config =
+            facts->keys[IN_CONFIG_DEPLOYMENT].name ? IN_CONFIG_DEPLOYMENT : IN_CONFIG_AUTOSCALER;
         enum setting_place annotation = setting < SETTING_COUNT ? ON_REVISION : ON_SERVICE;
         struct buf row = {0};
 
@@ -64,7 +66,7 @@ TEST(every_setting_is_in_the_reference)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-cmocka_unit_test(every_setting_is_in_the_reference),
-};
+        cmocka_unit_test(every_setting_is_in_the_reference),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
