@@ -8,6 +8,7 @@
 #include "base/text_file.h"
 #include "base/yaml.h"
 #include "settings/service_settings.h"
+#include "settings/table.h"
 
 struct manifest_file {
     const char *name;
@@ -82,6 +83,16 @@ static struct pairs take_map(struct review *review, const cJSON *map)
     return pairs_from_json(&review->manifests->arena, map, NULL);
 }
 
+static void review_stray_config(struct review *review, const cJSON *data)
+{
+    const cJSON *item;
+
+    cJSON_ArrayForEach (item, data)
+        if (item->string && setting_find(IN_CONFIG_AUTOSCALER, item->string) >= 0)
+            report_at(review, item, FINDING_WARNING,
+                      "this key works only in the ConfigMap " CONFIG_AUTOSCALER);
+}
+
 static void review_config(struct review *review, const char *name, const cJSON *data)
 {
     struct manifests *manifests = review->manifests;
@@ -89,6 +100,8 @@ static void review_config(struct review *review, const char *name, const cJSON *
                           : streq(name, CONFIG_DEPLOYMENT) ? &manifests->deployment_config
                                                            : NULL;
 
+    if (!pairs)
+        review_stray_config(review, data);
     if (!pairs || !data)
         return;
     if (pairs->count > 0)

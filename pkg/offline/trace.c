@@ -8,6 +8,8 @@
 #define DAYS_LIMIT 62
 #define DATED_FROM 1e9 /* 2001 */
 #define EVEN_ROWS_TO_SUSPECT 5
+#define SPREADSHEET_DAY_2000 36526
+#define SPREADSHEET_DAY_2100 73051
 
 static double time_of(const struct trace_rows *rows, size_t row)
 {
@@ -104,10 +106,31 @@ static bool spread_samples(struct trace *trace, const struct trace_rows *rows, d
     return true;
 }
 
+static bool is_plausible(const struct trace_rows *rows, struct err *err)
+{
+    double first = time_of(rows, 0), last = time_of(rows, rows->count - 1);
+    size_t fractions = 0, loads = 0;
+
+    for (size_t i = 0; i < rows->count; i++) {
+        const double *values = rows->items[i].values;
+
+        fractions += values[COLUMN_TIME] != floor(values[COLUMN_TIME]);
+        loads += !isnan(values[COLUMN_CONCURRENCY]) || !isnan(values[COLUMN_RPS]);
+    }
+    if (fractions > 0 && first >= SPREADSHEET_DAY_2000 && last <= SPREADSHEET_DAY_2100 &&
+        last - first < DAYS_LIMIT)
+        return err_set(
+            err, "times such as %.5f look like a spreadsheet's days; format them as 2026-01-31 14:00:00",
+            last);
+    if (loads == 0 && (rows->has[COLUMN_CONCURRENCY] || rows->has[COLUMN_RPS]))
+        return err_set(err, "the column of the load is empty");
+    return true;
+}
+
 bool trace_parse(struct trace *trace, char *text, msec request_time, struct err *err)
 {
     struct trace_rows rows;
-    bool ok = trace_rows_parse(&rows, text, err);
+    bool ok = trace_rows_parse(&rows, text, err) && is_plausible(&rows, err);
 
     *trace = (struct trace){.rows = rows.count};
     if (ok && (rows.has[COLUMN_CONCURRENCY] || rows.has[COLUMN_RPS]))

@@ -81,6 +81,11 @@ def test_a_near_miss_is_a_warning_unless_strict(check):
     assert check(content, flags=["--strict"]).returncode == 1
 
 
+def test_a_key_in_the_wrong_configmap_is_a_warning(check):
+    done = check(CONFIG.format("min-scale: '1'").replace("autoscaler", "autoscaling"), service())
+    assert "0.yaml:5: warning: this key works only in" in done.stdout
+
+
 def test_lists_json_utf_16_and_the_operators_resource_are_read(check):
     operator = {"kind": "KnativeServing", "spec": {"config": {"autoscaler": {"max-scale": "7"}}}}
     done = check(json.dumps({"kind": "List", "items": [operator]}), service().replace("\n", "\r\n").encode("utf-16"))

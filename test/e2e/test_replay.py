@@ -84,6 +84,8 @@ def test_exports_read_like_the_plain_trace(replay, trace):
         ('time,concurrency\n0,"1,234"\n', '"1,234"'),
         ("time,Value\n" + "".join(f"{15 * n},3\n" for n in range(9)), "no column is called concurrency or rps"),
         ("when,load\n0,1\n", "time or timestamp"),
+        ("time,rps\n46083.41667,1\n46083.41701,2\n", "spreadsheet"),
+        ("time,rps\n0,\n1,\n", "empty"),
     ],
 )
 def test_a_trace_that_could_be_misread_is_refused(replay, trace, words):
