@@ -5,8 +5,7 @@
 
 #include "base/mem.h"
 
-/* Small, because every cached object has an arena and leaves half a block unused. */
-enum { BLOCK_SIZE = 104 };
+enum { BLOCK_SIZE = 1000 };
 
 struct arena_block {
     struct arena_block *older;
@@ -14,24 +13,39 @@ struct arena_block {
     char bytes[];
 };
 
+static void add_block(struct arena *arena, size_t size)
+{
+    if (size > UINT32_MAX)
+        abort();
+    struct arena_block *block = xcalloc(1, sizeof *block + size);
+    *block = (struct arena_block){.older = arena->newest, .size = (uint32_t)size};
+    arena->newest = block;
+}
+
 static void *carve(struct arena *arena, size_t size, size_t alignment)
 {
-    struct arena_block *block = arena->newest;
-    size_t start = block ? roundup(block->used, alignment) : 0;
-    if (!block || start + size > block->size) {
-        size_t room = MAX(size, BLOCK_SIZE);
-        if (room > UINT32_MAX)
-            abort();
-        block = xcalloc(1, sizeof *block + room);
-        block->size = (uint32_t)room;
+    size_t start = arena->newest ? roundup(arena->newest->used, alignment) : 0;
+    if (!arena->newest || start + size > arena->newest->size) {
+        add_block(arena, MAX(size, BLOCK_SIZE));
         start = 0;
-        /* A block that is full at once goes behind the one that still has room. */
-        struct arena_block **link = arena->newest && room == size ? &arena->newest->older : &arena->newest;
-        block->older = *link;
-        *link = block;
     }
-    block->used = (uint32_t)(start + size);
-    return block->bytes + start;
+    arena->newest->used = (uint32_t)(start + size);
+    return arena->newest->bytes + start;
+}
+
+struct arena arena_of_size(size_t size)
+{
+    struct arena arena = {0};
+    add_block(&arena, size);
+    return arena;
+}
+
+size_t arena_used(struct arena arena)
+{
+    size_t used = 0;
+    for (const struct arena_block *block = arena.newest; block; block = block->older)
+        used += roundup(block->used, alignof(int64_t));
+    return used;
 }
 
 void *arena_alloc(struct arena *arena, size_t count, size_t size)

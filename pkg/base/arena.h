@@ -11,3 +11,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size); /* zeroed */
 const char *arena_strdup(struct arena *arena, const char *text);
 /* Takes the arena by value, so that it may live inside its own memory. */
 void arena_free(struct arena arena);
+
+/* For an arena that shall waste nothing: fill a first one, and then a second of the size that it used. */
+size_t arena_used(struct arena arena);
+struct arena arena_of_size(size_t size);

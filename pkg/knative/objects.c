@@ -195,9 +195,8 @@ static const struct {
     [KIND_CONFIG_MAP] = {sizeof(struct config_map), decode_config_map, false},
 };
 
-struct object *object_decode(enum kind kind, const cJSON *json, struct instant now)
+static struct object *decode_into(struct arena first, enum kind kind, const cJSON *json, struct instant now)
 {
-    struct arena first = {0};
     struct object *object = arena_alloc(&first, 1, DECODERS[kind].size);
     struct arena *arena = &object->arena;
     const cJSON *metadata = JSON_AT(json, "metadata"), *status = JSON_AT(json, "status");
@@ -220,6 +219,17 @@ struct object *object_decode(enum kind kind, const cJSON *json, struct instant n
     if (DECODERS[kind].decode)
         DECODERS[kind].decode(object, json, now);
     return object;
+}
+
+/* Objects are most of kpad's memory, so each is decoded once to measure it, and then into a block that fits.
+ */
+struct object *object_decode(enum kind kind, const cJSON *json, struct instant now)
+{
+    struct object *draft = decode_into((struct arena){0}, kind, json, now);
+    size_t size = arena_used(draft->arena);
+
+    object_free(draft);
+    return decode_into(arena_of_size(size), kind, json, now);
 }
 
 void object_free(struct object *object)
