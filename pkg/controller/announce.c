@@ -63,6 +63,16 @@ void announce_warning(struct entry *entry, const char *reason, const char *forma
     buf_free(&message);
 }
 
+void announce_refusal(struct subject *subject, const char *kind, const char *error)
+{
+    const struct object *object = subject->is_service ? (struct object *)as_service(subject)->service
+                                                      : as_entry(subject)->objects[KIND_AUTOSCALER];
+    char *message = xasprintf("Cannot write the %s: %s", kind, error);
+
+    record_event(subject, object, true, "UpdateFailed", message);
+    free(message);
+}
+
 static void announce_delay(const struct view *view)
 {
     struct entry *entry = view->entry;

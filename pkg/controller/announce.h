@@ -9,6 +9,9 @@ void announce_scaled(struct entry *entry, const struct write *write);
 void announce_failure(struct entry *entry, const char *cause, const char *detail);
 void announce_warning(struct entry *entry, const char *reason, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* An Event alone: the log of failed writes is throttled, and may not name this subject. */
+void announce_refusal(struct subject *subject, const char *kind, const char *error);
+
 /* Each of these says its piece once, and returns when to call again, or NEVER. */
 msec announce_holds(const struct view *view);
 msec announce_difference(const struct view *view); /* of a dry run */

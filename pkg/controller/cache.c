@@ -102,11 +102,13 @@ static void replace(struct subject *subject, enum kind kind, struct object **slo
 /* A second Deployment with the revision's labels, such as someone's copy for debugging, is not the target. */
 static bool is_stray_deployment(const struct entry *entry, const char *name)
 {
-    if (!entry->deployment || streq(entry->deployment->object.name, name))
-        return false;
     if (entry->autoscaler)
         return !streq(entry->autoscaler->target.name, name);
-    return strlen(name) >= strlen(entry->deployment->object.name);
+    if (!entry->deployment || streq(entry->deployment->object.name, name))
+        return false;
+    /* Until the PodAutoscaler has named its target, go by how Knative names it. */
+    return !has_prefix(name, entry->subject.name) ||
+           !streq(name + strlen(entry->subject.name), "-deployment");
 }
 
 static bool is_news(const struct object *cached, const cJSON *json, enum source source)

@@ -166,7 +166,7 @@ void children_sync(const struct view *view)
     bool protects = view->plan.proxy && !view->facts.proxy && view->facts.demand.allowed > 0;
 
     if (sks_differs(view))
-        writer_request(subject, KIND_SKS, &SKS_HANDLER, protects ? URGENCY_CAPACITY : URGENCY_ROUTINE);
+        writer_request(subject, KIND_SKS, &SKS_HANDLER, protects ? URGENCY_PATH : URGENCY_ROUTINE);
     if (metric_differs(view))
         writer_request(subject, KIND_METRIC, &METRIC_HANDLER, URGENCY_ROUTINE);
 }

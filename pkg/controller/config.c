@@ -30,6 +30,11 @@ static struct pairs data_of(const struct config_map *map)
     return map ? map->data : (struct pairs){0};
 }
 
+bool config_has_autoscaler(const struct config *config)
+{
+    return config->maps[AUTOSCALER];
+}
+
 struct pairs config_election(const struct config *config)
 {
     return data_of(config->maps[ELECTION]);

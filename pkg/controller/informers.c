@@ -23,7 +23,7 @@ struct informer {
 
 struct informers {
     struct controller *controller;
-    void (*synced)(struct controller *controller);
+    void (*synced)(struct controller *controller); /* NULL once it has been called */
     struct informer by_kind[KIND_COUNT];
     int unlisted;
     struct key witness; /* a revision whose Deployment counts other ready pods than the cache has */
@@ -97,6 +97,17 @@ static void cross_check_pods(struct informers *all, const cJSON *deployment)
     }
 }
 
+/* Without config-autoscaler, the cluster's minimums would be missed and its pods removed. */
+static void check_synced(struct informers *all)
+{
+    void (*synced)(struct controller * controller) = all->synced;
+
+    if (!synced || all->unlisted > 0 || !config_has_autoscaler(all->controller->config))
+        return;
+    all->synced = NULL;
+    synced(all->controller);
+}
+
 static void list_begins(void *arg)
 {
     struct informer *informer = arg;
@@ -118,6 +129,7 @@ static void present(void *arg, const cJSON *json, bool listed)
         cache_put(controller, informer->kind, json, listed ? FROM_LIST : FROM_EVENT, informer->listing);
     if (informer->kind == KIND_DEPLOYMENT && !listed)
         cross_check_pods(informer->all, json);
+    check_synced(informer->all);
 }
 
 /* A deleted ConfigMap keeps its last values, as in Knative. */
@@ -141,8 +153,12 @@ static void list_ends(void *arg)
     ev_timer_stop(all->controller->loop, &informer->patience);
     if (informer->kind != KIND_CONFIG_MAP)
         cache_sweep(all->controller, informer->kind, informer->listing);
-    if (first && --all->unlisted == 0)
-        all->synced(all->controller);
+    else if (!config_has_autoscaler(all->controller->config))
+        log_error("there is no ConfigMap %s/" CONFIG_AUTOSCALER
+                  ", and kpad waits for it; restore it, or correct SYSTEM_NAMESPACE",
+                  all->controller->options.namespace);
+    all->unlisted -= first;
+    check_synced(all);
 }
 
 struct informers *informers_new(struct controller *controller, void (*synced)(struct controller *controller))

@@ -3,7 +3,7 @@
 
 #include "controller/state.h"
 
-/* Calls `synced` once, when every kind has been listed. */
+/* Calls `synced` once, when every kind has been listed and config-autoscaler is there. */
 struct informers *informers_new(struct controller *controller, void (*synced)(struct controller *controller));
 void informers_free(struct informers *informers); /* accepts NULL */
 

@@ -64,12 +64,12 @@ static void counted(void *arg, const struct scrape_result *result, const struct 
 
     awake->census_running = false;
     awake->census_ended = clock_mono();
+    if (busy)
+        load_take_reading(awake->entry, result);
     if (awake->pricing) {
         pricing_apply(awake->pricing, pods, count);
         return;
     }
-    if (busy)
-        load_take_reading(awake->entry, result);
     awake->census_passed = !busy && complete ? awake->census_ended : LONG_AGO;
     awake->census_failed = !busy && !complete ? awake->census_ended : LONG_AGO;
     queue_add(&awake->entry->subject);
@@ -114,7 +114,7 @@ static void priced(void *arg)
     queue_add(&awake->entry->subject);
 }
 
-bool last_checks_delay_scale_down(const struct view *view)
+bool last_checks_delay_scale_down(const struct view *view, bool its_turn)
 {
     struct awake *awake = view->entry->awake;
     /* Kubernetes takes unready pods first, whatever the costs. */
@@ -122,6 +122,8 @@ bool last_checks_delay_scale_down(const struct view *view)
 
     if (!view->settings.deletion_cost || !chooses_among_ready || !awake || !awake->scraper ||
         awake->blind_since != NEVER || view->facts.now.mono < awake->priced + PRICE_LIFE)
+        return false;
+    if (its_turn && awake->priced != LONG_AGO)
         return false;
     if (!awake->pricing) {
         awake->pricing = pricing_new(view->entry, priced, awake);

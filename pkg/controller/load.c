@@ -31,7 +31,8 @@ static bool activator_sees_all(const struct awake *awake)
 
 static bool wants_scrapes(const struct awake *awake)
 {
-    return awake->scraper && awake->ready > 0 && !(activator_sees_all(awake) && awake->pods_quiet);
+    return awake->scraper && awake->ready > 0 &&
+           (!activator_sees_all(awake) || !awake->pods_quiet || awake->meter.sender_lapsed);
 }
 
 /* Silence counts as zero while the window still has load in it. After that it is not recorded, so that the
@@ -124,11 +125,11 @@ static void scraped(void *arg, const struct scrape_result *result)
 static void sample_slot(const struct ticker *ticker, int slot, msec now)
 {
     for (struct awake *awake = ticker->slots[slot % SLOTS]; awake; awake = awake->next) {
-        if (wants_scrapes(awake))
-            scraper_round(awake->scraper, awake->settings.stable_window);
-        else
+        if (!wants_scrapes(awake))
             meter_forget_pods(&awake->meter);
         record(awake, now);
+        if (wants_scrapes(awake))
+            scraper_round(awake->scraper, awake->settings.stable_window);
     }
 }
 
@@ -304,5 +305,5 @@ void load_add_facts(const struct entry *entry, struct facts *facts)
 void load_release(struct entry *entry)
 {
     stop_measuring(entry);
-    entry->managed = entry->told_of_delay = entry->told_of_unclaimed = false;
+    entry->managed = entry->has_scaled = entry->told_of_delay = entry->told_of_unclaimed = false;
 }

@@ -47,16 +47,18 @@ static void log_plan(const struct view *view)
     buf_free(&reason);
 }
 
-/* Pods that were running before this replica took over may be there for load that it never saw. */
-static void take_over(struct entry *entry)
+/* Pods that were running before this replica took over may be there for load that it never saw. Its watch may
+ * bring the last owner's last writes only now. */
+static void inherit(struct entry *entry)
 {
-    bool started = conditions_true(entry->autoscaler->object.conditions, CONDITION_INITIALIZED);
+    if (!entry->managed) {
+        bool started = conditions_true(entry->autoscaler->object.conditions, CONDITION_INITIALIZED);
 
-    entry->managed = true;
-    entry->inherited = (struct mark){0, LONG_AGO};
-    if (started)
-        entry->inherited =
-            (struct mark){entry->deployment ? entry->deployment->replicas : INT32_MAX, clock_mono()};
+        entry->managed = true;
+        entry->inherited = (struct mark){0, started ? clock_mono() : LONG_AGO};
+    }
+    if (entry->deployment && !entry->has_scaled && entry->inherited.at != LONG_AGO)
+        entry->inherited.pods = entry->deployment->replicas;
 }
 
 static msec sooner(msec next, msec when, msec now)
@@ -68,8 +70,7 @@ void reconcile_entry(struct entry *entry)
 {
     struct view view;
 
-    if (!entry->managed)
-        take_over(entry);
+    inherit(entry);
     view_gather(&view, entry);
     load_follow(&view);
     plan_make(&view.plan, &view.facts);

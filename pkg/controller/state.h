@@ -77,7 +77,7 @@ struct entry {
     struct entry *family_prev, *family_next;
 
     /* Only while this replica scales the revision. */
-    bool managed;
+    bool managed, has_scaled;
     bool told_of_delay, told_of_unclaimed;
     struct mark inherited;
     struct gauges gauges;

@@ -79,9 +79,12 @@ static struct condition active_condition(struct status *status, const struct vie
         return (struct condition){
             .status = TRUTH_FALSE, .reason = REASON_NOT_OWNED, .message = status->not_owned};
     }
+    /* Knative uses this message as a format string, so it cannot be the kubelet's. */
     if (health && asleep && view->plan.started)
         return (struct condition){
-            .status = TRUTH_FALSE, .reason = health->reason, .message = health->message};
+            .status = TRUTH_FALSE,
+            .reason = health->reason,
+            .message = "The last wake-up failed. The ActivationHealthy condition has the details."};
     return ACTIVITIES[activity];
 }
 

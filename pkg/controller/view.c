@@ -12,10 +12,16 @@ static bool is_of_revision(const struct entry *entry, const char *revision_uid)
     return !*entry->autoscaler->revision_uid || streq(entry->autoscaler->revision_uid, revision_uid);
 }
 
+static bool is_target(const struct entry *entry, const struct deployment *deployment)
+{
+    return streq(deployment->object.name, entry->autoscaler->target.name) &&
+           is_of_revision(entry, deployment->revision_uid);
+}
+
 bool entry_is_scalable(const struct entry *entry)
 {
     return entry->autoscaler && entry->autoscaler->kpa && !entry->autoscaler->object.deleting &&
-           (!entry->deployment || is_of_revision(entry, entry->deployment->revision_uid));
+           (!entry->deployment || is_target(entry, entry->deployment));
 }
 
 struct pairs entry_annotations(const struct entry *entry)
@@ -74,9 +80,11 @@ static void gather_status(struct view *view)
     facts->activity = status_activity(autoscaler);
     facts->activity_since =
         active && !streq(active->reason, REASON_NOT_OWNED) ? active->since : facts->now.mono;
-    facts->failing_since = facts->ready > 0 || !symptom_is_failure(view->symptom) ? NEVER
-                           : health                                               ? health->since
-                                                                                  : facts->now.mono;
+    facts->failing_since = NEVER;
+    if (facts->ready == 0 && symptom_is_failure(view->symptom))
+        facts->failing_since = health && streq(health->reason, cause_name(view->symptom.cause))
+                                   ? health->since
+                                   : facts->now.mono;
 }
 
 static void gather_network(struct view *view)

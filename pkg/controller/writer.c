@@ -5,6 +5,7 @@
 #include "base/backoff.h"
 #include "base/clock.h"
 #include "base/json.h"
+#include "controller/announce.h"
 #include "controller/informers.h"
 #include "controller/queue.h"
 #include "controller/resources.h"
@@ -13,12 +14,19 @@
 #include "net/watcher.h"
 
 #define IN_FLIGHT_LIMIT 16
-#define ROUTINE_IN_FLIGHT_LIMIT 8
+#define FAILURES_UNTIL_EVENT 4
 /* Routine writes leave the API server to the urgent ones, but no longer than this. */
 #define ROUTINE_PATIENCE SECOND
 #define FIRST_RETRY 100
 #define LONGEST_URGENT_RETRY (2 * SECOND)
 #define LONGEST_RETRY (15 * SECOND)
+
+/* Writes to Knative's kinds pass its webhook, and hang when it does, so they must leave room for scaling. */
+static const size_t PLACES[URGENCY_COUNT] = {[URGENCY_WAKE] = IN_FLIGHT_LIMIT,
+                                             [URGENCY_SCALE_UP] = IN_FLIGHT_LIMIT,
+                                             [URGENCY_PATH] = 4,
+                                             [URGENCY_SCALE_DOWN] = 4,
+                                             [URGENCY_ROUTINE] = 8};
 
 enum lane_state { LANE_WAITING, LANE_SENT, LANE_RESTING, LANE_STALE };
 
@@ -42,7 +50,7 @@ struct lane {
 struct writer {
     struct controller *controller;
     struct lane *lines[URGENCY_COUNT];
-    size_t waiting, in_flight, routine_in_flight;
+    size_t waiting, in_flight, sent[URGENCY_COUNT];
     double tokens;
     msec tokens_at;
     ev_timer resume;
@@ -97,7 +105,7 @@ static void leave_state(struct lane *lane)
         kube_cancel(lane->call);
         lane->call = NULL;
         writer->in_flight--;
-        writer->routine_in_flight -= lane->urgency == URGENCY_ROUTINE;
+        writer->sent[lane->urgency]--;
     }
     ev_timer_stop(writer->controller->loop, &lane->rest);
     lane->state = LANE_RESTING;
@@ -131,6 +139,8 @@ static void handle_failure(struct lane *lane, const struct kube_reply *reply)
 
     LOG(loud ? LOG_WARNING : LOG_DEBUG, FIELDS(LOG_KEY(key)), "cannot write the %s, and will try again: %s",
         kind, reply->error);
+    if (!stale && !doomed && reply->status != 0 && lane->failures + 1 == FAILURES_UNTIL_EVENT)
+        announce_refusal(lane->subject, kind, reply->error);
     if (stale)
         informers_expect(writer->controller->informers, lane->kind,
                          lane->write.version ? lane->write.version + 1 : 0);
@@ -205,7 +215,7 @@ static void send_one(struct lane *lane)
     lane->state = LANE_SENT;
     lane->call = kube_send(writer->controller->kube, &request, answered, lane);
     writer->in_flight++;
-    writer->routine_in_flight += lane->urgency == URGENCY_ROUTINE;
+    writer->sent[lane->urgency]++;
     writer->tokens--;
     free(body);
 }
@@ -224,24 +234,25 @@ static msec rate_limit_wait(struct writer *writer, msec now)
 
 static bool has_urgent_work(const struct writer *writer)
 {
-    return writer->lines[URGENCY_WAKE] || writer->lines[URGENCY_CAPACITY] ||
-           writer->in_flight > writer->routine_in_flight;
+    return writer->lines[URGENCY_WAKE] || writer->lines[URGENCY_SCALE_UP] || writer->sent[URGENCY_WAKE] > 0 ||
+           writer->sent[URGENCY_SCALE_UP] > 0;
+}
+
+static struct lane *next_in_line(const struct writer *writer)
+{
+    for (enum urgency urgency = 0; urgency < URGENCY_COUNT && writer->in_flight < IN_FLIGHT_LIMIT; urgency++)
+        if (writer->lines[urgency] && writer->sent[urgency] < PLACES[urgency])
+            return writer->lines[urgency];
+    return NULL;
 }
 
 static void send_all(struct writer *writer)
 {
-    while (writer->waiting > 0 && writer->in_flight < IN_FLIGHT_LIMIT) {
-        struct lane *lane =
-            writer->lines[URGENCY_WAKE] ? writer->lines[URGENCY_WAKE] : writer->lines[URGENCY_CAPACITY];
+    for (struct lane *lane; (lane = next_in_line(writer));) {
         msec now = clock_mono(), wait = rate_limit_wait(writer, now);
 
-        if (!lane) {
-            lane = writer->lines[URGENCY_ROUTINE];
-            if (writer->routine_in_flight >= ROUTINE_IN_FLIGHT_LIMIT)
-                break;
-            if (has_urgent_work(writer))
-                wait = MAX(wait, lane->waiting_since + ROUTINE_PATIENCE - now);
-        }
+        if (lane->urgency == URGENCY_ROUTINE && has_urgent_work(writer))
+            wait = MAX(wait, lane->waiting_since + ROUTINE_PATIENCE - now);
         if (wait > 0) {
             resume_in(writer, wait);
             break;
@@ -314,11 +325,6 @@ void writer_request(struct subject *subject, enum kind kind, const struct write_
         send_all(subject->controller->writer);
     else
         resume_in(subject->controller->writer, 0);
-}
-
-bool writer_is_busy(const struct subject *subject, enum kind kind)
-{
-    return find_lane(subject, kind);
 }
 
 void writer_object_changed(struct subject *subject, enum kind kind)

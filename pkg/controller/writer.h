@@ -6,7 +6,14 @@
 
 #include "controller/state.h"
 
-enum urgency { URGENCY_WAKE, URGENCY_CAPACITY, URGENCY_ROUTINE, URGENCY_COUNT };
+enum urgency {
+    URGENCY_WAKE,
+    URGENCY_SCALE_UP,
+    URGENCY_PATH,
+    URGENCY_SCALE_DOWN,
+    URGENCY_ROUTINE,
+    URGENCY_COUNT
+};
 
 /* A write that has been composed. It owns its body and its reason; the names are borrowed
  * only until it is sent. */
@@ -38,7 +45,7 @@ size_t writer_in_flight(const struct writer *writer);
 /* The subject is queued again once the write has been stored. */
 void writer_request(struct subject *subject, enum kind kind, const struct write_handler *handler,
                     enum urgency urgency);
-bool writer_is_busy(const struct subject *subject, enum kind kind);
+
 /* Ends the wait of a write that failed for a stale version. */
 void writer_object_changed(struct subject *subject, enum kind kind);
 /* Abandons the subject's writes. */

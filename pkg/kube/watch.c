@@ -113,11 +113,14 @@ static bool on_event(void *arg, const char *text, size_t length)
         else if (!streq(type, "BOOKMARK"))
             watch->handler->present(watch->arg, object, false);
     } else if (text) {
-        /* An error, or an event that cannot be read: either way a change may have been missed. */
-        if (event && json_integer(JSON_AT(object, "code"), 0) != 410)
+        int64_t code = json_integer(JSON_AT(object, "code"), 0);
+        if (event && code != 410)
             complain(watch, LOG_WARNING, "watch", json_text(JSON_AT(object, "message")));
         hang_up(watch);
-        forget_position(watch);
+        /* After an error or an unreadable event, a change may have been missed. A server that only asks for a
+         * rest must not get a list instead. */
+        if (code != 429)
+            forget_position(watch);
         back_off(watch, 0);
     }
     cJSON_Delete(event);

@@ -40,7 +40,9 @@ static struct descent descend_from_active(const struct facts *facts, int32_t nee
     msec now = facts->now.mono, window = facts->settings->stable_window;
     enum activity by_pods = facts->ready >= needed ? ACTIVITY_ACTIVE : ACTIVITY_QUEUED;
 
-    if (facts->activity == ACTIVITY_ACTIVE && now < facts->activity_since + window)
+    /* An idle pod that turns unready goes on down: as a new wake-up, a flapping one would stay for ever. */
+    if (facts->activity == ACTIVITY_ACTIVE && by_pods == ACTIVITY_ACTIVE &&
+        now < facts->activity_since + window)
         return wait_for(RULE_STABLE_WINDOW, by_pods, last_pods(facts), facts->activity_since + window);
     if (facts->activity == ACTIVITY_QUEUED && by_pods == ACTIVITY_ACTIVE)
         return wait_for(RULE_STABLE_WINDOW, by_pods, last_pods(facts), now + window);

@@ -40,13 +40,15 @@ static struct load reported_load(struct meter *meter, int64_t second)
     for (size_t i = meter->sender_count; i-- > 0;) {
         struct meter_sender *sender = &meter->senders[i];
 
-        if (second - sender->second > REPORT_LIFE_SECONDS)
+        if (second - sender->second > REPORT_LIFE_SECONDS) {
+            meter->sender_lapsed |= !load_is_zero(sender->latest);
             *sender = meter->senders[--meter->sender_count];
-        else if (second > sender->second)
+        } else if (second > sender->second) {
             total = load_sum(total, sender->latest);
-        else
+        } else {
             total =
                 load_sum(total, sender->opened ? load_sum(sender->largest, ONE_REQUEST) : sender->largest);
+        }
     }
     return total;
 }
@@ -97,6 +99,7 @@ void meter_scrape(struct meter *meter, int64_t second, struct load total, struct
     double reported = fmax(reported_load(meter, second).concurrency, recent_reported_peak(meter, second));
 
     meter->pods_heard = true;
+    meter->sender_lapsed = false;
     meter->proxied = proxied;
     meter->direct = load_max((struct load){total.concurrency - proxied.concurrency, total.rps - proxied.rps},
                              (struct load){0});
@@ -110,7 +113,7 @@ void meter_scrape(struct meter *meter, int64_t second, struct load total, struct
 
 void meter_forget_pods(struct meter *meter)
 {
-    meter->pods_heard = false;
+    meter->pods_heard = meter->sender_lapsed = false;
     meter->unreported_rounds = 0;
     meter->direct = meter->proxied = (struct load){0};
 }

@@ -13,6 +13,7 @@ struct meter {
     struct meter_sender *senders; /* owned */
     uint16_t sender_count;
     bool pods_heard;
+    bool sender_lapsed; /* since the last word on the pods, an activator fell silent in the middle of load */
     uint8_t unreported_rounds;   /* in a row, in which the pods served more than the activators told of */
     struct load direct, proxied; /* the pods' load that did not, and did, pass an activator */
     double reported_peak;        /* the most requests in flight that the activators have lately reported */

@@ -91,7 +91,7 @@ static void put_load(struct buf *out, const struct facts *facts)
         buf_printf(out, "%s %.10g over a target of %.10g", metric_name(facts), readable(load),
                    readable(facts->settings->target));
     else
-        buf_puts(out, "no load");
+        buf_puts(out, demand->allowed > 0 && !demand->panicking ? "a request is in flight" : "no load");
     if (demand->panicking && demand->allowed > demand->wanted)
         buf_printf(out, "; a panic keeps its peak of %d", demand->allowed);
     else if (demand->panicking)

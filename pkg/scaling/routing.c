@@ -171,8 +171,11 @@ void standing_add(struct standing *standing, const struct routing *routing, cons
                    false);
     if (bounds->pin != NO_BOUND)
         keep_share(&standing->pin,
-                   (struct share){name, percent > 0 ? part_of_pin(route, routing, bounds->pin) : 0,
-                                  bounds->pin, MAX(0, percent), false, bounds->pin_ends},
+                   (struct share){name,
+                                  percent > 0 ? part_of_pin(route, routing, bounds->pin)
+                                              : share_of(bounds->pin, MAX(0, coming)),
+                                  bounds->pin, percent > 0 ? percent : MAX(0, coming), false,
+                                  bounds->pin_ends},
                    true);
     else if (percent > 0)
         standing->fed_unpinned = true;

@@ -105,6 +105,10 @@ void scaler_decide(struct scaler *scaler, const struct settings *settings, struc
         result = scaler->panic_pods = MAX(scaler->panic_pods, result);
         demand->allowed = scaler->panic_allowed = MAX(scaler->panic_allowed, demand->allowed);
     }
+    /* A long request is no rps, nor is a waiting one whose first report was lost, and yet each needs a pod.
+     */
+    if (now - demand->last_load <= DECISION_PERIOD)
+        demand->allowed = MAX(1, demand->allowed);
     if (demand->allowed > 0)
         demand->last_wanted = now;
     apply_delay(scaler, input.unreachable ? 0 : settings->scale_down_delay, now, result);

@@ -83,3 +83,11 @@ def test_at_most_fifty_pods_are_marked_in_a_step(kpad, shop):
     shrink(app, 58)
     (*_, step) = kpad.api.writes("/scale")
     assert 0 < len([write for write in kpad.api.writes("/pods/") if write.at < step.at]) <= 50
+
+
+def test_a_scale_down_that_waits_in_line_still_happens(cluster, kpad, app):
+    kpad.env |= {"KUBE_API_QPS": "0.4", "KUBE_API_BURST": "1"}
+    kpad.restart()
+    busy = app.workload.pods[-1]
+    app.annotate(scaling(window="7s"))
+    assert shrink(app, 1) == [busy]

@@ -294,3 +294,30 @@ def test_nobody_reads_stderr(cluster):
         app.annotate(scaling(min_scale=3))
         app.runs(3)
         app.holds(3, seconds=2)
+
+
+def test_a_hanging_webhook_does_not_hold_up_scaling(cluster, shop, kpad):
+    others = [cluster.service(f"other{number}").deploy(scaling(min_scale=1)) for number in range(20)]
+    app = shop.deploy(scaling(min_scale=2, target_burst_capacity=-1))
+    kpad.api.inject(Fault(WRITES, "knative.dev", times=None, delay=60))
+    for other in others:
+        other.annotate(scaling(min_scale=2))
+    others[-1].runs(2)
+    app.annotate(scaling(min_scale=1, max_scale=1))
+    app.reaches(1)
+    kpad.api.heal()
+
+
+def test_a_write_that_is_refused_again_and_again_gets_an_event(shop, kpad):
+    app = shop.deploy(scaling(min_scale=1))
+    kpad.api.inject(Fault(WRITES, "podautoscalers", times=None, status=400, message="denied by the webhook"))
+    app.annotate(scaling(min_scale=2))
+    assert "denied by the webhook" in app.autoscaler.gets_event("UpdateFailed")["message"]
+
+
+def test_a_policy_that_denies_a_scale_is_not_bypassed(shop, kpad):
+    app = shop.deploy(scaling(min_scale=1))
+    kpad.api.inject(Fault("PATCH", "/scale", times=None, status=403, message="denied by a policy"))
+    app.annotate(scaling(min_scale=2))
+    kpad.logs("denied by a policy")
+    assert app.replicas == 1

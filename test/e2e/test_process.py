@@ -7,7 +7,7 @@ from harness import kpad as program
 from harness.api_proxy import Fault
 from harness.cluster import ONLY_BUCKET
 from harness.control_plane import ROOT
-from harness.kube import LEASE, SYSTEM
+from harness.kube import CONFIG_MAP, LEASE, SYSTEM
 from harness.objects import scaling
 from harness.waiting import eventually, stays
 
@@ -99,3 +99,12 @@ def test_a_steady_cluster_gets_no_writes_and_no_log_lines(cluster, load):
         return len(kpad.api.writes("/namespaces/default/")), kpad.log()
 
     stays(activity, activity(), 5, "the writes and the log")
+
+
+def test_it_waits_for_a_missing_config_autoscaler(cluster):
+    cluster.kube.delete(CONFIG_MAP, "knative-serving", "config-autoscaler")
+    kpad = cluster.add_kpad().start(ready=False)
+    kpad.logs("knative-serving/config-autoscaler", severity="ERROR")
+    assert not kpad.is_ready() and cluster.holder() == ""
+    cluster.kube.create(CONFIG_MAP.new("config-autoscaler", "knative-serving"))
+    kpad.await_ready()

@@ -82,3 +82,18 @@ def test_a_silent_activator_is_not_zero_while_pods_show_proxied_load(cluster, sh
     app.runs(3)
     cluster.activator.link.redial()
     app.holds(3, seconds=10)
+
+
+def test_a_silent_activator_is_not_zero_when_it_is_always_in_the_path(cluster, shop):
+    app = shop.deploy(scaling(target=4, target_burst_capacity=-1))
+    app.load(9)
+    app.runs(3)
+    cluster.activator.link.redial()
+    app.holds(3, seconds=12)
+
+
+def test_a_waiting_request_wakes_a_revision_that_scales_on_rps(shop):
+    app = shop.deploy_asleep(scaling(metric="rps", target=10))
+    app.load(2, rps=0)
+    app.runs(1)
+    app.holds(1, seconds=10)

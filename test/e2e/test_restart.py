@@ -2,6 +2,7 @@
 
 import time
 
+from harness.kube import DEPLOYMENT
 from harness.objects import scaling
 from harness.waiting import eventually, stays
 
@@ -88,3 +89,20 @@ def test_a_bad_setting_does_not_stop_the_start(cluster):
     app = cluster.service("shop").deploy(scaling(target=1))
     app.load(3)
     app.reaches(3)
+
+
+def test_a_copy_of_the_deployment_is_left_alone(cluster, kpad, shop):
+    app = shop.deploy_asleep()
+    kpad.stop()
+    original = cluster.kube.get(DEPLOYMENT, "default", f"{app.name}-deployment")
+    metadata = {"labels": original["metadata"]["labels"]}
+    with cluster.world.paused("pods"):
+        cluster.kube.create(DEPLOYMENT.new(f"{app.name}-copy", "default", metadata, spec=original["spec"]))
+        kpad.start()
+        app.annotate(scaling(min_scale=2))
+        kpad.logs("scaled from", to=2)
+        replicas = {
+            each["metadata"]["name"]: each["spec"]["replicas"] for each in cluster.kube.items(DEPLOYMENT, "default")
+        }
+        cluster.kube.delete(DEPLOYMENT, "default", f"{app.name}-copy")
+    assert replicas == {f"{app.name}-copy": 0, f"{app.name}-deployment": 2}

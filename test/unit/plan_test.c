@@ -194,6 +194,7 @@ TEST(the_way_to_zero)
 {
     ROW(1, STABLE_WINDOW, ACTIVE, stored(ACTIVITY_ACTIVE, 59 * SECOND));
     ROW(1, ACTIVATOR, NO_TRAFFIC, stored(ACTIVITY_ACTIVE, MINUTE));
+    ROW(1, ACTIVATOR, NO_TRAFFIC, stored(ACTIVITY_ACTIVE, SECOND), pods(1, 0));
     ROW(1, ACTIVATOR, NO_TRAFFIC, cleared(), f.proxy = false);
     ROW(1, ACTIVATOR, NO_TRAFFIC, cleared(), f.demand.last_load = NOW - 59 * SECOND);
     ROW(1, GRACE, NO_TRAFFIC, cleared(), stored(ACTIVITY_NO_TRAFFIC, 29 * SECOND), f.activator_since = NEVER);

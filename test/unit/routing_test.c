@@ -90,6 +90,14 @@ TEST(a_maximum_lends_what_a_sibling_leaves)
     }
 }
 
+TEST(a_pin_keeps_the_pods_of_a_revision_that_is_about_to_get_the_traffic)
+{
+    struct traffic next = TRAFFIC({"blue", "", 100}), now = TRAFFIC({"green", "", 100});
+
+    assert_int_equal(under(BLUE, next, now, BOUNDS(NO_BOUND, NO_BOUND, 5)).pin.pods, 5);
+    assert_int_equal(under(BLUE, next, now, BOUNDS(NO_BOUND, NO_BOUND, 0)).pin.pods, 0);
+}
+
 TEST(a_pin_spares_a_revision_that_serves_another_route)
 {
     struct standing standing = at_percent(0, BOUNDS(NO_BOUND, NO_BOUND, 4));
@@ -131,6 +139,7 @@ int main(void)
         cmocka_unit_test(a_share_of_the_minimum_rounds_up),
         cmocka_unit_test(the_largest_share_among_routes_wins),
         cmocka_unit_test(a_maximum_lends_what_a_sibling_leaves),
+        cmocka_unit_test(a_pin_keeps_the_pods_of_a_revision_that_is_about_to_get_the_traffic),
         cmocka_unit_test(a_pin_spares_a_revision_that_serves_another_route),
         cmocka_unit_test(a_split_deals_out_the_total_and_no_more),
     };
