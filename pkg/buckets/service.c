@@ -123,8 +123,8 @@ static void retry_later(struct bucket_service *service, const struct kube_reply 
     LOG(++service->failures == 1 ? LOG_WARNING : LOG_DEBUG, NULL,
         "cannot point %s %s at this pod, so peers reach it only by its IP; retrying: %s",
         KINDS[service->part].resource.kind, service->name, reply->error);
-    msec delay = MAX(backoff_delay(service->failures, SECOND, 5 * MINUTE), reply->retry_after);
-    ev_timer_set(&service->retry, in_seconds(delay), 0);
+    msec delay = backoff_delay(service->failures, SECOND, 5 * MINUTE);
+    ev_timer_set(&service->retry, in_seconds(MAX(delay, reply->retry_after)), 0);
     ev_timer_start(service->loop, &service->retry);
 }
 

@@ -103,7 +103,8 @@ static void scrape_failed(struct awake *awake, const char *error)
     if (activator_sees_all(awake))
         return;
     awake->scrape_error = xstrdup(error);
-    awake->blind_since = MIN(awake->blind_since, clock_mono());
+    if (awake->blind_since == NEVER)
+        awake->blind_since = clock_mono();
     announce_warning(awake->entry, "ScrapeFailed",
                      "no pod can be scraped, so the activator stays in the path and its reports decide: %s",
                      error);
@@ -276,6 +277,7 @@ void load_follow(struct view *view)
         awake->settings = view->settings;
         awake->unreachable = is_unreachable(&view->facts);
         awake->ready = view->facts.ready;
+        awake->meter.activator_leaving = !view->facts.proxy;
         if (!awake->scraper && view->facts.networked && awake->ready > 0) {
             awake->scraper = scraper_new(&entry->subject.controller->scraping, entry->sks->object.namespace,
                                          entry->sks->private_service_name, scraped, awake);

@@ -117,7 +117,7 @@ void queue_add_at(struct subject *subject, msec when)
     ev_timer_stop(loop, &subject->timer);
     if (when >= NEVER)
         return;
-    ev_timer_init(&subject->timer, time_has_come, in_seconds(MAX(0, when - clock_mono()) + 1), 0);
+    ev_timer_init(&subject->timer, time_has_come, in_seconds(when - clock_mono() + 1), 0);
     ev_timer_start(loop, &subject->timer);
 }
 

@@ -123,10 +123,10 @@ static void free_lane(struct lane *lane)
 static void rest(struct lane *lane, enum lane_state state, msec at_least)
 {
     msec longest = lane->urgency == URGENCY_ROUTINE ? LONGEST_RETRY : LONGEST_URGENT_RETRY;
+    msec delay = backoff_delay(++lane->failures, FIRST_RETRY, longest);
 
     lane->state = state;
-    timer_restart(lane->subject->controller->loop, &lane->rest,
-                  MAX(at_least, backoff_delay(++lane->failures, FIRST_RETRY, longest)));
+    timer_restart(lane->subject->controller->loop, &lane->rest, MAX(at_least, delay));
 }
 
 static void handle_failure(struct lane *lane, const struct kube_reply *reply)
@@ -342,6 +342,8 @@ void writer_forget(struct subject *subject)
 {
     if (subject->lanes)
         resume_in(subject->controller->writer, 0);
-    while (subject->lanes)
-        free_lane(subject->lanes);
+    for (struct lane *lane = subject->lanes, *next; lane; lane = next) {
+        next = lane->sibling;
+        free_lane(lane);
+    }
 }

@@ -262,7 +262,8 @@ struct kube_call *kube_stream(struct kube *kube, const struct kube_request *requ
         .reply.limit = REPLY_LIMIT,
     };
     DL_APPEND(kube->calls, call);
-    msec timeout = MIN(request->timeout ? request->timeout : DEFAULT_TIMEOUT, call->not_after - clock_mono());
+    msec left = call->not_after - clock_mono();
+    msec timeout = MIN(request->timeout ? request->timeout : DEFAULT_TIMEOUT, left);
     ev_init(&call->deadline, on_deadline);
     timer_restart(kube->loop, &call->deadline, MAX(timeout, 0));
     start(call);

@@ -1,5 +1,6 @@
 #include "kube/kubeconfig.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
@@ -134,9 +135,11 @@ static bool is_set(struct pem_source source)
 
 static bool load_pem(struct loader *loader, struct entry entry, const char *key, struct pem_source *source)
 {
+    assert(entry.path);
     source->file = beside(loader, entry.path, json_text(JSON_AT(entry.fields, key)));
-    source->data = decode_base64(loader, json_text(JSON_AT(entry.fields, keep(loader, "%s-data", key))));
-    if (!source->data)
+    const char *data = decode_base64(loader, json_text(JSON_AT(entry.fields, keep(loader, "%s-data", key))));
+    source->data = data ? data : "";
+    if (!data)
         return err_set(loader->err, "%s: %s-data is not base64", entry.path, key);
     if (*source->file && *source->data)
         return err_set(loader->err, "%s: both %s and %s-data are set; keep one", entry.path, key, key);

@@ -66,7 +66,7 @@ static bool look_up(union address *address, const char *host, int port, struct e
 {
     struct addrinfo *found;
     int result = getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (result != 0)
+    if (result != 0 || !found)
         return err_set(err, "cannot listen on \"%s\": %s", host, gai_strerror(result));
     const struct addrinfo *best = found; /* IPv4 if there is one, which is what "localhost" usually means */
     for (const struct addrinfo *each = found; each && best->ai_family != AF_INET; each = each->ai_next) {

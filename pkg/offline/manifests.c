@@ -53,7 +53,8 @@ static void report_at(struct review *review, const cJSON *node, enum finding fin
     buf_put_printable(&safe, message);
     fprintf(review->out, "%s:%d: %s: %s\n", review->file, yaml_line(node),
             finding == FINDING_ERROR ? "error" : "warning", buf_text(&safe));
-    *(finding == FINDING_ERROR ? &review->manifests->errors : &review->manifests->warnings) += 1;
+    review->manifests->errors += finding == FINDING_ERROR;
+    review->manifests->warnings += finding != FINDING_ERROR;
     buf_free(&safe);
 }
 
@@ -96,14 +97,13 @@ static void review_stray_config(struct review *review, const cJSON *data)
 static void review_config(struct review *review, const char *name, const cJSON *data)
 {
     struct manifests *manifests = review->manifests;
-    struct pairs *pairs = streq(name, CONFIG_AUTOSCALER)   ? &manifests->autoscaler_config
-                          : streq(name, CONFIG_DEPLOYMENT) ? &manifests->deployment_config
-                                                           : NULL;
+    struct pairs *pairs =
+        streq(name, CONFIG_AUTOSCALER) ? &manifests->autoscaler_config : &manifests->deployment_config;
 
-    if (!pairs)
+    if (!data || (!streq(name, CONFIG_AUTOSCALER) && !streq(name, CONFIG_DEPLOYMENT))) {
         review_stray_config(review, data);
-    if (!pairs || !data)
         return;
+    }
     if (pairs->count > 0)
         report_at(review, data, FINDING_WARNING, "this replaces an earlier ConfigMap of the same name");
     manifests->config_maps++;

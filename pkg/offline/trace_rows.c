@@ -190,9 +190,10 @@ static int by_time(const void *a, const void *b)
 
 bool trace_rows_parse(struct trace_rows *rows, char *text, struct err *err)
 {
-    struct csv csv = {.rest = text, .next_line = 1};
+    struct csv csv = {.next_line = 1};
     size_t columns[COLUMN_COUNT], capacity = 0;
 
+    csv.rest = text;
     *rows = (struct trace_rows){0};
     if (!read_header(rows, &csv, columns, err))
         return false;

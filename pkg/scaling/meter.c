@@ -122,7 +122,7 @@ bool meter_read(struct meter *meter, int64_t second, struct load *load)
 {
     struct load proxied = reported_load(meter, second);
 
-    if (meter->unreported_rounds == UNREPORTED_ROUNDS)
+    if (meter->activator_leaving || meter->unreported_rounds == UNREPORTED_ROUNDS)
         proxied = load_max(proxied, meter->proxied);
     *load = load_sum(meter->direct, proxied);
     return meter->pods_heard || meter->sender_count > 0;

@@ -12,6 +12,8 @@ struct meter_sender;
 struct meter {
     struct meter_sender *senders; /* owned */
     uint16_t sender_count;
+    bool activator_leaving; /* or gone from the path: the pods' total then stands, however it arrived. The
+                               owner sets it */
     bool pods_heard;
     bool sender_lapsed; /* since the last word on the pods, an activator fell silent in the middle of load */
     uint8_t unreported_rounds;   /* in a row, in which the pods served more than the activators told of */
@@ -21,8 +23,8 @@ struct meter {
 };
 
 void meter_free(struct meter *meter);
-/* `sender` is any number that tells the activators apart. */
-void meter_report(struct meter *meter, int64_t second, uint64_t sender, struct load load);
+/* `id` is any number that tells the activators apart. */
+void meter_report(struct meter *meter, int64_t second, uint64_t id, struct load load);
 /* `total` includes `proxied`. */
 void meter_scrape(struct meter *meter, int64_t second, struct load total, struct load proxied);
 /* The pods' last level stops counting: they are gone, or the activators speak for them. */

@@ -13,7 +13,7 @@ static void count_change(void *arg, int bucket UNUSED)
 }
 
 /* Only for the modes that never talk to the API server. */
-static struct buckets *fixed_buckets(const char *count, bool dry_run, int *changes)
+static struct buckets *fixed_buckets(const char *count, bool dry_run, void *changes)
 {
     struct pair setting = {"buckets", count};
     struct buckets_options options = {

@@ -63,6 +63,18 @@ TEST(proxied_load_counts_once_and_survives_a_silent_activator)
     meter_free(&meter);
 }
 
+TEST(load_that_leaves_the_activator_counts_until_the_pods_say_more)
+{
+    struct meter meter = {0};
+
+    meter_report(&meter, 10, 1, LOAD(8));
+    meter_scrape(&meter, 10, LOAD(8), LOAD(8));
+    meter.activator_leaving = true;
+    meter_report(&meter, 11, 1, LOAD(0));
+    assert_load(read_at(&meter, 11), 8);
+    meter_free(&meter);
+}
+
 TEST(a_window_keeps_its_samples_when_it_is_resized)
 {
     struct window window = {0};
@@ -129,6 +141,7 @@ int main(void)
         cmocka_unit_test(a_late_report_leaves_no_gap_and_silence_ends_in_zero),
         cmocka_unit_test(a_first_request_adds_to_the_batch_that_leaves_it_out),
         cmocka_unit_test(proxied_load_counts_once_and_survives_a_silent_activator),
+        cmocka_unit_test(load_that_leaves_the_activator_counts_until_the_pods_say_more),
         cmocka_unit_test(a_window_keeps_its_samples_when_it_is_resized),
         cmocka_unit_test(a_panic_keeps_its_peak_for_a_stable_window),
         cmocka_unit_test(a_changed_delay_applies_at_the_next_decision),
