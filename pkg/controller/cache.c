@@ -31,7 +31,7 @@ static struct object **slot_of(struct subject *subject, enum kind kind, const ch
 
     struct entry *entry = as_entry(subject);
 
-    if (kind != KIND_POD)
+    if (kind < SINGLE_KINDS)
         return &entry->objects[kind];
     for (size_t i = 0; i < entry->pod_count; i++)
         if (streq(entry->pods[i]->object.name, name))
