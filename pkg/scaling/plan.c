@@ -19,11 +19,13 @@ enum rule_kind rule_kind(enum rule rule)
 static void apply(struct plan *plan, enum rule rule, struct bound bound)
 {
     enum rule_kind kind = rule_kind(rule);
+    /* A floor outlasts a hold of the same height, so it is the better reason. */
+    bool relieves_hold =
+        kind == RULE_IS_FLOOR && rule_kind(plan->rule) == RULE_IS_HOLD && bound.pods == plan->replicas;
+    bool changes = kind == RULE_IS_CEILING ? bound.pods < plan->replicas : bound.pods > plan->replicas;
 
     plan->bounds[rule] = bound;
-    if (bound.applies && (kind == RULE_IS_OVERRIDE  ? true
-                          : kind == RULE_IS_CEILING ? bound.pods < plan->replicas
-                                                    : bound.pods > plan->replicas)) {
+    if (bound.applies && (changes || relieves_hold || kind == RULE_IS_OVERRIDE)) {
         plan->replicas = bound.pods;
         plan->rule = rule;
     }

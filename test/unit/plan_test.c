@@ -94,6 +94,7 @@ TEST(bounds_need_no_samples)
     ROW(2, MIN_SCALE, QUEUED, asleep(), f.demand.sampled = false, s.min_scale = 2);
     ROW(2, MAX_SCALE, ACTIVE, pods(5, 5), f.load_unknown = true, s.max_scale = 2);
     ROW(5, NO_SAMPLES, ACTIVE, pods(5, 5), f.load_unknown = true);
+    ROW(5, MIN_SCALE, ACTIVE, pods(5, 5), f.load_unknown = true, s.min_scale = 5);
 }
 
 TEST(a_replaced_revision_frees_its_pods)
@@ -105,7 +106,7 @@ TEST(a_replaced_revision_frees_its_pods)
     ROW(2, STARTING, QUEUED, starting(2), unrouted(), f.failing_since = NOW - 59 * SECOND);
     ROW(0, REPLACED, REPLACED, starting(2), unrouted(), f.failing_since = NOW - MINUTE);
     ROW(2, STARTING, QUEUED, starting(2), unrouted(), f.standing.lineage.newest = false);
-    ROW(2, STARTING, QUEUED, starting(2), f.standing.lineage.superseded = true, f.failing_since = 0);
+    ROW(2, INITIAL_SCALE, QUEUED, starting(2), f.standing.lineage.superseded = true, f.failing_since = 0);
     ROW(0, REPLACED, REPLACED, starting(2), unrouted(), pods(0, 0), stored(ACTIVITY_REPLACED, HOUR));
     ROW(0, REPLACED, REPLACED, starting(2), unrouted(), stored(ACTIVITY_TIMED_OUT, HOUR),
         f.standing.lineage.superseded = true);
@@ -126,12 +127,12 @@ TEST(a_minimum_holds_unless_the_revision_is_unreachable)
 
 TEST(a_revision_that_never_starts_times_out_once)
 {
-    ROW(2, STARTING, QUEUED, starting(2), stored(ACTIVITY_QUEUED, 629 * SECOND));
+    ROW(2, INITIAL_SCALE, QUEUED, starting(2), stored(ACTIVITY_QUEUED, 629 * SECOND));
     ROW(0, TIMED_OUT, TIMED_OUT, starting(2), stored(ACTIVITY_QUEUED, 630 * SECOND), s.min_scale = 2);
     ROW(0, TIMED_OUT, TIMED_OUT, starting(2), stored(ACTIVITY_QUEUED, 600 * SECOND), s.activation_buffer = 0);
     ROW(0, TIMED_OUT, TIMED_OUT, starting(2), pods(0, 0), stored(ACTIVITY_TIMED_OUT, 0),
         f.standing.min = share(4));
-    ROW(2, STARTING, QUEUED, starting(2), pods(2, 1), stored(ACTIVITY_QUEUED, HOUR));
+    ROW(2, INITIAL_SCALE, QUEUED, starting(2), pods(2, 1), stored(ACTIVITY_QUEUED, HOUR));
 }
 
 TEST(a_wake_up_that_fails_ends_at_its_deadline)
