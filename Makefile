@@ -31,7 +31,6 @@ PKG_SRC   := $(wildcard $(PKGS:%=pkg/%/*.c)) $(GENERATED)
 CMD_SRC   := $(wildcard cmd/kpad/*.c)
 UNIT      := $(patsubst test/unit/%.c,$(BUILD)/unit/%,$(wildcard test/unit/*_test.c))
 FUZZERS   := $(patsubst test/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard test/fuzz/*.c))
-SUPPORT   := $(filter-out %_test.c,$(wildcard test/unit/*.c))
 C_FILES   := $(wildcard $(PKGS:%=pkg/%/*.[ch]) cmd/kpad/*.[ch] test/*/*.[ch])
 
 # A second make, so that nothing is compiled before the set-up is done. It uses every core unless -j was given.
@@ -67,11 +66,7 @@ $(BUILD)/kpad: $(CMD_SRC:%.c=$(BUILD)/release/%.o) $(BUILD)/release/libkpad.a
 $(BUILD)/kpad-checked: $(CMD_SRC:%.c=$(BUILD)/checked/%.o) $(BUILD)/checked/libkpad.a
 	$(CC) $(SANITIZE) $^ $(LDLIBS) -o $@
 
-$(BUILD)/checked/support.a: $(SUPPORT:%.c=$(BUILD)/checked/%.o)
-	@rm -f $@
-	$(AR) rcs $@ $^
-
-$(BUILD)/unit/%: $(BUILD)/checked/test/unit/%.o $(BUILD)/checked/support.a $(BUILD)/checked/libkpad.a
+$(BUILD)/unit/%: $(BUILD)/checked/test/unit/%.o $(BUILD)/checked/libkpad.a
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) $^ -lcmocka $(LDLIBS) -o $@
 
