@@ -29,7 +29,7 @@ def totals(replay, trace, *flags):
     return json.loads(replay(trace, "-o", "json", *flags))["runs"]
 
 
-@pytest.mark.parametrize("trace", REFERENCE, ids=lambda path: path.stem)
+@pytest.mark.parametrize("trace", REFERENCE, ids=[path.stem for path in REFERENCE])
 def test_every_decision_of_knatives_autoscaler_is_reproduced(trace):
     def decisions(text):
         columns = ("time", "stable", "panic", "demand", "excess_burst")
