@@ -16,11 +16,12 @@ from harness.handles import Revision, Service
 from harness.objects import scaling, serving
 from harness.pod_states import Failure
 from harness.queue_proxy import Answer, Scraping
-from harness.waiting import eventually
+from harness.waiting import eventually, stays
 
 SERVICES = 8
 TARGET, MAX_SCALE = 4, 5
 STORM_SECONDS, STEP_SECONDS, SETTLE_SECONDS = 40, 0.4, 150
+OUTAGE_SECONDS = 180
 GROWTH_LIMIT_KIB = 1024
 
 
@@ -96,6 +97,15 @@ class Soak:
             self.actions += 1
             time.sleep(STEP_SECONDS)  # This paces the storm; it waits for nothing.
 
+    def long_outage(self) -> None:
+        """The loads change meanwhile. It must stay ready and quiet, and catch up afterwards."""
+        with vitals.calm(self.kpad, lines=120):
+            self.kpad.api.outage()
+            for tenant in self.tenants:
+                self.change_load(tenant)
+            stays(self.kpad.is_ready, True, OUTAGE_SECONDS, "readiness")
+        self.calm()
+
     def calm(self) -> None:
         self.kpad.api.heal()
         self.kpad.api.expire_watches()
@@ -147,6 +157,7 @@ def main() -> int:
                     f"round {len(heaps)}: heap {heaps[-1]} KiB, {len(vitals.descriptors(soak.kpad))} descriptors",
                     flush=True,
                 )
+            soak.long_outage()
             changes = len(soak.kpad.log("scaled from"))
     warm = heaps[len(heaps) // 4]
     flat = heaps[-1] - warm <= GROWTH_LIMIT_KIB
