@@ -5,8 +5,6 @@
 #include "controller/routes.h"
 #include "controller/status.h"
 
-#define USUAL_REQUEST_TIMEOUT (5 * MINUTE)
-
 static bool is_of_revision(const struct entry *entry, const char *revision_uid)
 {
     return !*entry->autoscaler->revision_uid || streq(entry->autoscaler->revision_uid, revision_uid);
@@ -114,7 +112,7 @@ void view_gather(struct view *view, struct entry *entry)
         .settings = &view->settings,
         .standing = routes_standing(entry, now.wall),
         .created = entry->revision ? entry->revision->object.created : entry->autoscaler->object.created,
-        .request_timeout = entry->revision ? entry->revision->request_timeout : USUAL_REQUEST_TIMEOUT,
+        .request_timeout = entry->revision ? entry->revision->request_timeout : DEFAULT_REQUEST_TIMEOUT,
         .inherited = entry->inherited,
     };
     gather_pods(view);

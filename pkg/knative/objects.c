@@ -10,7 +10,6 @@
 
 #define CLASS_ANNOTATION "autoscaling.knative.dev/class"
 #define CLASS_KPA "kpa.autoscaling.knative.dev"
-#define DEFAULT_REQUEST_TIMEOUT_SECONDS 300
 
 static const cJSON *label(const cJSON *json, const char *key)
 {
@@ -98,7 +97,7 @@ static void decode_revision(struct object *object, const cJSON *json, UNUSED str
                               : streq(state, "reserve") ? ROUTING_RESERVE
                               : streq(state, "pending") ? ROUTING_PENDING
                                                         : ROUTING_UNSET;
-    revision->request_timeout = (timeout > 0 ? timeout : DEFAULT_REQUEST_TIMEOUT_SECONDS) * SECOND;
+    revision->request_timeout = timeout > 0 ? timeout * SECOND : DEFAULT_REQUEST_TIMEOUT;
 }
 
 static void decode_deployment(struct object *object, const cJSON *json, UNUSED struct instant now)

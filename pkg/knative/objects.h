@@ -62,6 +62,8 @@ struct autoscaler {
 
 enum routing_state { ROUTING_UNSET, ROUTING_PENDING, ROUTING_ACTIVE, ROUTING_RESERVE };
 
+#define DEFAULT_REQUEST_TIMEOUT (5 * MINUTE)
+
 struct revision {
     struct object object;
     struct pairs annotations; /* those that could be settings */

@@ -6,6 +6,7 @@
 
 #include "base/mem.h"
 #include "base/parse.h"
+#include "net/socket.h"
 
 bool port_parse(int *port, const char *text, struct err *err)
 {
@@ -31,10 +32,11 @@ bool host_port_parse(struct host_port *address, const char *text, struct err *er
 
 bool host_port_is_loopback(const struct host_port *address)
 {
-    struct in_addr v4;
-    struct in6_addr v6;
+    union address parsed;
 
-    if (inet_pton(AF_INET, address->host, &v4) == 1)
-        return ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    return inet_pton(AF_INET6, address->host, &v6) == 1 && IN6_IS_ADDR_LOOPBACK(&v6);
+    if (!address_parse(&parsed, address->host, address->port))
+        return false;
+    if (parsed.any.sa_family == AF_INET)
+        return ntohl(parsed.v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    return IN6_IS_ADDR_LOOPBACK(&parsed.v6.sin6_addr);
 }

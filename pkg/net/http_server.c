@@ -180,7 +180,7 @@ static void on_accepted(struct listener *listener, int fd, const union address *
     if (server->count == server->options.max_connections) {
         if (log_due(&server->throttle))
             log_warning("port %d has %zu unfinished requests, so the slowest are being closed",
-                        http_server_port(server), server->count);
+                        socket_port(server->listener.io.fd), server->count);
         evict(server);
     }
     struct connection *connection = xcalloc(1, sizeof *connection);
@@ -219,9 +219,4 @@ void http_server_free(struct http_server *server)
         connection_free(each);
     listener_stop(&server->listener);
     free(server);
-}
-
-int http_server_port(const struct http_server *server)
-{
-    return socket_port(server->listener.io.fd);
 }

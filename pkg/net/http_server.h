@@ -36,4 +36,3 @@ struct http_server;
 struct http_server *http_server_new(struct ev_loop *loop, const struct http_server_options *options,
                                     struct err *err);
 void http_server_free(struct http_server *server); /* accepts NULL */
-int http_server_port(const struct http_server *server);

@@ -118,8 +118,3 @@ void page_server_free(struct page_server *server)
     tls_free(server->tls);
     free(server);
 }
-
-int page_server_port(const struct page_server *server)
-{
-    return http_server_port(server->http);
-}

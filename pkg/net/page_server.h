@@ -33,5 +33,4 @@ struct page_server_options {
 
 struct page_server *page_server_new(struct ev_loop *loop, const struct page_server_options *options,
                                     struct err *err);
-void page_server_free(struct page_server *server);      /* accepts NULL */
-int page_server_port(const struct page_server *server); /* the one that port 0 chose */
+void page_server_free(struct page_server *server); /* accepts NULL */

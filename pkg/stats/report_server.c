@@ -216,8 +216,3 @@ void report_server_free(struct report_server *server)
         client_free(each, WEBSOCKET_RESTARTING);
     free(server);
 }
-
-int report_server_port(const struct report_server *server)
-{
-    return http_server_port(server->http);
-}

@@ -22,4 +22,3 @@ struct report_server *report_server_new(struct ev_loop *loop, const struct repor
                                         struct err *err);
 /* Tells each client that the server is restarting, without waiting. Accepts NULL. */
 void report_server_free(struct report_server *server);
-int report_server_port(const struct report_server *server); /* the one that port 0 chose */
