@@ -11,7 +11,8 @@ may_include() {
 	base) echo "" ;;
 	knative | settings) echo "base" ;;
 	scaling) echo "base knative settings" ;;
-	offline) echo "base knative settings scaling" ;;
+	check) echo "base knative settings" ;;
+	sim) echo "base knative settings scaling check" ;;
 	net) echo "base ev.h curl openssl wslay" ;;
 	kube | stats) echo "base net ev.h curl openssl" ;;
 	buckets) echo "base net kube ev.h" ;;

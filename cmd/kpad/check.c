@@ -2,8 +2,8 @@
 #include <getopt.h>
 #include <stdlib.h>
 
+#include "check/effective.h"
 #include "commands.h"
-#include "offline/effective.h"
 #include "usage.h"
 
 static const char HELP[] =

@@ -1,5 +1,5 @@
 /* kpad replay: tries settings on a recorded load. */
-#include "offline/replay.h"
+#include "sim/replay.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -9,8 +9,8 @@
 #include "base/parse.h"
 #include "base/text_file.h"
 #include "commands.h"
-#include "offline/chart.h"
-#include "offline/scenario.h"
+#include "sim/chart.h"
+#include "sim/scenario.h"
 #include "usage.h"
 
 #define TRACE_LIMIT_MIB 1024

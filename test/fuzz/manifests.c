@@ -1,6 +1,6 @@
 /* YAML, in any encoding, as kpad check reads it. */
+#include "check/effective.h"
 #include "fuzz.h"
-#include "offline/effective.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* Lines of KEY=VALUE. Whatever settings are accepted, a burst of load can be played under them. */
 #include "fuzz.h"
-#include "offline/scenario.h"
+#include "sim/scenario.h"
 
 enum { LINES_LIMIT = 16, SECONDS = 12 };
 

@@ -1,5 +1,5 @@
 /* CSV traces. */
-#include "offline/trace.h"
+#include "sim/trace.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "offline/trace.h"
+#include "sim/trace.h"
 
 enum replay_detail { DETAIL_NONE, DETAIL_DECISIONS, DETAIL_CHANGES };
 

@@ -1,4 +1,4 @@
-#include "offline/chart.h"
+#include "sim/chart.h"
 
 #include <math.h>
 

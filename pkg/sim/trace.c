@@ -1,9 +1,9 @@
-#include "offline/trace.h"
+#include "sim/trace.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "offline/trace_rows.h"
+#include "sim/trace_rows.h"
 
 #define DAYS_LIMIT 62
 #define DATED_FROM 1e9 /* 2001 */

@@ -1,4 +1,4 @@
-#include "offline/effective.h"
+#include "check/effective.h"
 
 #include "base/buf.h"
 #include "settings/service_settings.h"

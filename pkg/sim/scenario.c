@@ -1,4 +1,4 @@
-#include "offline/scenario.h"
+#include "sim/scenario.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "offline/csv.h"
+#include "sim/csv.h"
 
 #include <string.h>
 

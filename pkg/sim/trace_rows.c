@@ -1,4 +1,4 @@
-#include "offline/trace_rows.h"
+#include "sim/trace_rows.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -8,7 +8,7 @@
 
 #include "base/mem.h"
 #include "base/times.h"
-#include "offline/csv.h"
+#include "sim/csv.h"
 
 #define NO_COLUMN SIZE_MAX
 #define TITLE_LINES_LIMIT 20

@@ -1,8 +1,8 @@
 /* The settings of one replay: those in the manifests, with some replaced from the command line. */
 #pragma once
 
-#include "offline/manifests.h"
-#include "scaling/simulation.h"
+#include "check/manifests.h"
+#include "sim/simulation.h"
 
 /* Owns what `options` points to, but for what it borrows from the manifests. */
 struct scenario {

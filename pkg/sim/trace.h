@@ -1,7 +1,7 @@
 /* A recorded load, second by second. */
 #pragma once
 
-#include "scaling/simulation.h"
+#include "sim/simulation.h"
 
 struct trace {
     struct simulation_input *seconds; /* owned */

@@ -1,4 +1,4 @@
-#include "offline/replay.h"
+#include "sim/replay.h"
 
 #include <stdlib.h>
 #include <string.h>

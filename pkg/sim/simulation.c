@@ -1,4 +1,4 @@
-#include "scaling/simulation.h"
+#include "sim/simulation.h"
 
 #include <stdlib.h>
 #include <string.h>

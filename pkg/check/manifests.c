@@ -1,4 +1,4 @@
-#include "offline/manifests.h"
+#include "check/manifests.h"
 
 #include <utlist.h>
 
