@@ -25,6 +25,9 @@ done
 
 # glibc loads libgcc_s by itself, for the backtrace of a crash.
 libraries="$(ldd "$binary" | grep -o '/[^ ]*') $(gcc -print-file-name=libgcc_s.so.1)"
+# It loads a module for iconv too, to read files in UTF-16.
+gconv=$(dirname "$(gcc -print-file-name=gconv/UTF-16.so)")
+libraries="$libraries $gconv/UTF-16.so $gconv/gconv-modules $gconv/gconv-modules.cache"
 packages="base-files ca-certificates tzdata tzdata-legacy"
 for library in $libraries; do
 	take "$library"

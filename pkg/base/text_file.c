@@ -1,6 +1,7 @@
 #include "base/text_file.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -8,45 +9,19 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static void put_character(struct buf *out, uint32_t code)
+/* iconv takes the byte order from the mark. */
+static bool put_utf16(struct buf *out, const char *bytes, size_t length)
 {
-    static const unsigned char lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    unsigned char bytes[4];
-    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    for (size_t i = length - 1; i > 0; i--, code >>= 6)
-        bytes[i] = 0x80 | (code & 0x3f);
-    bytes[0] = (unsigned char)(lead[length] | code);
-    buf_append(out, bytes, length);
-}
-
-static uint32_t unit_at(const unsigned char *at, bool big_endian)
-{
-    return (uint32_t)at[!big_endian] << 8 | at[big_endian];
-}
-
-static bool put_utf16(struct buf *out, const unsigned char *bytes, size_t length, bool big_endian)
-{
-    if (length % 2)
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
         return false;
-    for (size_t i = 0; i < length; i += 2) {
-        uint32_t code = unit_at(bytes + i, big_endian);
-        if (code >= 0xd800 && code <= 0xdfff) {
-            i += 2;
-            uint32_t low = i < length ? unit_at(bytes + i, big_endian) : 0;
-            if (code >= 0xdc00 || low < 0xdc00 || low > 0xdfff)
-                return false;
-            code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
-        }
-        put_character(out, code);
-    }
-    return true;
-}
-
-/* Without a mark, UTF-16 shows by the zero half of its first character. */
-static bool starts_utf16(const unsigned char *bytes, size_t length, bool big_endian)
-{
-    uint32_t first = length >= 2 ? unit_at(bytes, big_endian) : 0;
-    return first == 0xfeff || (first > 0 && first < 0x80);
+    size_t capacity = 2 * length, room = capacity;
+    char *text = xcalloc(capacity, 1), *from = (char *)bytes, *to = text;
+    bool whole = iconv(converter, &from, &length, &to, &room) != (size_t)-1;
+    buf_append(out, text, capacity - room);
+    free(text);
+    iconv_close(converter);
+    return whole;
 }
 
 /* A mark counts at the start of any line, since files get concatenated. */
@@ -70,14 +45,13 @@ static void tidy_lines(char *text)
 
 char *text_decode(const char *bytes, size_t length, struct err *err)
 {
-    const unsigned char *raw = (const unsigned char *)bytes;
     struct buf text = {0};
-    bool big_endian = starts_utf16(raw, length, true);
-    bool whole = big_endian || starts_utf16(raw, length, false) ? put_utf16(&text, raw, length, big_endian)
-                                                                : buf_append(&text, bytes, length);
+    bool utf16 = length >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2));
+    bool whole = utf16 ? put_utf16(&text, bytes, length) : buf_append(&text, bytes, length);
     if (!whole || strlen(buf_text(&text)) != text.length) {
         buf_free(&text);
-        err_set(err, "not text in UTF-8 or UTF-16; is it compressed, a workbook, or cut short?");
+        err_set(err, "not text in UTF-8 or UTF-16; is it compressed, a workbook, cut short, or UTF-16 "
+                     "without a byte-order mark?");
         return NULL;
     }
     char *decoded = buf_take(&text);

@@ -4,7 +4,7 @@
 #include "base/err.h"
 
 /* Returns the text, which the caller frees, in UTF-8, without a byte-order mark, and with each line ending in
- * \n. It takes UTF-16 in either byte order, and leaves other bytes as they are. A NUL is an error. */
+ * \n. It converts UTF-16 that starts with its mark, and leaves other bytes alone. A NUL is an error. */
 char *text_decode(const char *bytes, size_t length, struct err *err);
 /* The same for a file of at most `limit_mib` MiB, where "-" is standard input. Errors name the file. */
 char *text_read_file(const char *path, size_t limit_mib, struct err *err);

@@ -1,10 +1,9 @@
 #include "base/yaml.h"
 
-#include <ctype.h>
-#include <stdio.h>
 #include <uthash.h>
 #include <yaml.h>
 
+#include "base/buf.h"
 #include "base/text_file.h"
 
 enum {
@@ -304,42 +303,34 @@ static bool read_documents(struct reader *reader, cJSON *documents)
     return false;
 }
 
-/* The number in the \uXXXX at `at`, or 0. */
-static unsigned long escaped_unit(const char *at)
+/* cJSON knows no lines, and libyaml refuses some of JSON's escapes. So cJSON reads the strings of a JSON
+ * file, and libyaml gets them plainly spelt, each on its line. Other text passes as it is. Frees `text`. */
+static char *respell_json_strings(char *text)
 {
-    char digits[5] = "";
-    if (!has_prefix(at, "\\u"))
-        return 0;
-    for (int i = 0; i < 4; i++)
-        if (!isxdigit((unsigned char)(digits[i] = at[2 + i])))
-            return 0;
-    return strtoul(digits, NULL, 16);
-}
+    struct err not_json;
+    const char *at = text, *end = text + strlen(text);
+    cJSON *json = json_parse(text, (size_t)(end - text), &not_json);
+    if (!json)
+        return text;
+    cJSON_Delete(json);
 
-/* JSON escapes an emoji as two surrogates, which libyaml refuses. YAML's one \U escape is shorter. */
-static void join_surrogates(char *json)
-{
-    char *out = json;
-    for (const char *at = json; *at;) {
-        unsigned long high = escaped_unit(at) - 0xd800,
-                      low = high < 0x400 ? escaped_unit(at + 6) - 0xdc00 : 0;
-        if (high < 0x400 && low < 0x400) {
-            out += snprintf(out, 11, "\\U%08lx", 0x10000 + (high << 10) + low);
-            at += 12;
-        } else if ((*out++ = *at++) == '\\' && *at) {
-            *out++ = *at++;
-        }
+    struct buf plain = {0};
+    for (const char *quote; (quote = strchr(at, '"'));) {
+        buf_append(&plain, at, (size_t)(quote - at));
+        cJSON *string = cJSON_ParseWithLengthOpts(quote, (size_t)(end - quote), &at, false);
+        buf_put_json(&plain, json_text(string));
+        cJSON_Delete(string);
     }
-    *out = '\0';
+    buf_puts(&plain, at);
+    free(text);
+    return buf_take(&plain);
 }
 
 /* Frees `text`. */
 static cJSON *parse_decoded(char *text, struct err *err)
 {
+    text = respell_json_strings(text);
     struct reader reader = {.text = text, .err = err};
-    char first = text[strspn(text, " \t\n")];
-    if (first == '{' || first == '[')
-        join_surrogates(text);
     if (!yaml_parser_initialize(&reader.parser))
         abort();
     yaml_parser_set_encoding(&reader.parser, YAML_UTF8_ENCODING);

@@ -53,7 +53,7 @@ TEST(encodings_and_line_ends_do_not_matter)
                       "a\0:\0 \0\x3d\xd8\0\xde\r\0\n\0"),
                 want);
     expect_tree(BYTES("\xfe\xff\0a\0:\0 \xd8\x3d\xde\0\0\r"), want);
-    expect_tree(BYTES("a\0:\0 \0\x3d\xd8\0\xde"), want);
+    expect_tree(BYTES("\xef\xbb\xbf{\"a\": \"\\ud83d\\ude00\"}\r\n"), want);
     expect_tree(BYTES("a\n---\n\xef\xbb\xbf"
                       "b\n"),
                 "[\"a\",\"b\"]");
@@ -80,6 +80,9 @@ TEST(errors_name_line_and_cause)
     expect_error(BYTES("a: 1\nb: caf\xe9 x\n"), "line 2: invalid");
     expect_error(BYTES("a: \"\\0\"\n"), "NUL");
     expect_error(BYTES("a: [1,\n"), "line 2");
+    expect_error(BYTES("{\"a\": \"\\ud83d\\ude00\\n\",\n\"a\": 1}"),
+                 "line 2: the key \"a\" is already on line 1");
+    expect_error(BYTES("a\0:\0 \0b\0"), "UTF-16 without a byte-order mark");
     expect_error(BYTES("PK\3\4\0\0"), "not text");
     expect_error(BYTES("\xff\xfe"
                        "a\0\x3d\xd8"),
