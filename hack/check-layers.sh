@@ -9,10 +9,10 @@ objects=$1
 may_include() {
 	case $1 in
 	base) echo "" ;;
-	knative | settings) echo "base" ;;
+	knative | settings | trace) echo "base" ;;
 	scaling) echo "base knative settings" ;;
 	check) echo "base knative settings" ;;
-	sim) echo "base knative settings scaling check" ;;
+	sim) echo "base knative settings scaling check trace" ;;
 	net) echo "base ev.h curl openssl wslay" ;;
 	kube | stats) echo "base net ev.h curl openssl" ;;
 	buckets) echo "base net kube ev.h" ;;

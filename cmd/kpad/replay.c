@@ -7,13 +7,12 @@
 
 #include "base/buf.h"
 #include "base/parse.h"
-#include "base/text_file.h"
 #include "commands.h"
 #include "sim/chart.h"
 #include "sim/scenario.h"
+#include "trace_flags.h"
 #include "usage.h"
 
-#define TRACE_LIMIT_MIB 1024
 #define NANOSECONDS_PER_MSEC 1000000
 
 static const char HELP[] =
@@ -21,18 +20,11 @@ static const char HELP[] =
     "\n"
     "Usage: kpad replay TRACE.csv [FLAG]...\n"
     "\n"
-    "The trace has a column time or timestamp, in seconds or as dates. With a column concurrency or rps, "
-    "each row\n"
-    "is a sample that stands until the next; without, each row is one request. A column ready_pods replaces "
-    "the\n"
-    "simulated pods. Other columns are ignored. - is standard input.\n"
-    "\n"
     "Flags:\n"
     "  -f, --filename FILE      take the settings from a Service or Revision, and from ConfigMaps\n"
     "  --set KEY=VALUE          change one: an annotation, a ConfigMap key, or containerConcurrency\n"
     "  --compare KEY=VALUE      play it again with this changed too, side by side\n"
     "  --start-time DURATION    how long a pod takes to get ready (default: 5s)\n"
-    "  --request-time DURATION  how long a request takes, where the trace does not tell (default: 1s)\n"
     "  --svg FILE               draw the load and the replicas\n"
     "  -o, --output FORMAT      text (default) or json for the totals; csv for each decision; log for each "
     "change\n"
@@ -42,7 +34,8 @@ static const char HELP[] =
 
 struct job {
     const char *trace_path, *svg_path, *format;
-    msec start_time, request_time;
+    msec start_time;
+    struct trace_options trace_options;
     const char **assignments; /* those of --set, and then those of --compare */
     size_t set_count, count;
     struct manifests manifests;
@@ -74,6 +67,8 @@ static void add_assignment(struct job *job, const char *assignment, bool compare
 
 static bool read_flag(struct job *job, int flag, const char *value, struct err *err)
 {
+    if (is_trace_flag(flag))
+        return trace_flag_read(&job->trace_options, flag, value, err);
     switch (flag) {
     case 's':
     case 'c':
@@ -81,8 +76,6 @@ static bool read_flag(struct job *job, int flag, const char *value, struct err *
         return true;
     case 't':
         return read_duration(&job->start_time, "--start-time", value, 0, err);
-    case 'r':
-        return read_duration(&job->request_time, "--request-time", value, 1, err);
     case 'g':
         job->svg_path = value;
         return true;
@@ -107,13 +100,7 @@ static bool read_inputs(struct job *job, struct err *err)
         return err_set(err, "the settings have errors");
     if (job->manifests.files && !job->manifests.workloads && job->manifests.config_maps == 0)
         return err_set(err, "the files hold no Knative Service or Revision, and no " CONFIG_AUTOSCALER);
-
-    char *text = text_read_file(job->trace_path, TRACE_LIMIT_MIB, err);
-    bool ok = text && (trace_parse(&job->trace, text, job->request_time, err) ||
-                       err_prefix(err, "%s", text_file_name(job->trace_path)));
-
-    free(text);
-    return ok;
+    return trace_load(&job->trace, job->trace_path, &job->trace_options, err);
 }
 
 static bool play(struct job *job, size_t run, struct err *err)
@@ -163,7 +150,7 @@ static int run(struct job *job, int argc, char **argv)
                                           {"set", required_argument, NULL, 's'},
                                           {"compare", required_argument, NULL, 'c'},
                                           {"start-time", required_argument, NULL, 't'},
-                                          {"request-time", required_argument, NULL, 'r'},
+                                          TRACE_FLAGS,
                                           {"svg", required_argument, NULL, 'g'},
                                           {"output", required_argument, NULL, 'o'},
                                           {"help", no_argument, NULL, 'h'},
@@ -172,7 +159,7 @@ static int run(struct job *job, int argc, char **argv)
 
     for (int flag; (flag = getopt_long(argc, argv, ":f:o:h", FLAGS, NULL)) != -1;) {
         if (flag == 'h')
-            return fputs(HELP, stdout) == EOF;
+            return printf("%s\n%s", HELP, TRACE_HELP) < 0;
         if (flag == ':' || flag == '?')
             return flag_error("replay", flag, argv);
         if (flag == 'f' && !manifests_read(&job->manifests, optarg, &err))
@@ -190,7 +177,7 @@ int replay_main(int argc, char **argv)
 {
     struct job job = {.format = "text",
                       .start_time = 5 * SECOND,
-                      .request_time = SECOND,
+                      .trace_options = TRACE_DEFAULTS,
                       .assignments = (const char **)xcalloc((size_t)argc, sizeof(char *))};
     int status = run(&job, argc, argv);
 

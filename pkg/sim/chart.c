@@ -16,7 +16,7 @@ struct panel {
 
 static double value_at(const struct panel *panel, size_t second)
 {
-    const struct simulation_input *input = &panel->trace->seconds[second];
+    const struct trace_second *input = &panel->trace->seconds[second];
 
     return !panel->shows_load   ? panel->replay->replicas[second]
            : panel->replay->rps ? input->rps

@@ -61,7 +61,12 @@ struct replay replay_run(const struct trace *trace, struct simulation_options op
     if (detail == DETAIL_DECISIONS)
         fputs("time,stable,panic,demand,replicas,ready_pods,excess_burst,panicking,rule\n", out);
     for (size_t second = 0; second < trace->count; second++) {
-        struct simulation_output output = simulation_advance(simulation, trace->seconds[second]);
+        const struct trace_second *recorded = &trace->seconds[second];
+        struct simulation_input input = {
+            .concurrency = recorded->concurrency,
+            .rps = recorded->rps,
+            .ready_pods = recorded->ready_pods == TRACE_NO_PODS ? SIMULATED_PODS : recorded->ready_pods};
+        struct simulation_output output = simulation_advance(simulation, input);
         double load = output.rps ? trace->seconds[second].rps : trace->seconds[second].concurrency;
         bool changed = output.replicas != before;
 
@@ -97,8 +102,7 @@ static int column_width(const struct replay *replay)
 
 void replay_print_table(FILE *out, const struct trace *trace, const struct replay *replays, size_t count)
 {
-    fprintf(out, "%zu %s over %s\n\n%-22s", trace->rows, trace->of_requests ? "requests" : "samples",
-            format_duration((msec)trace->count * SECOND).text, "");
+    fprintf(out, "%s\n\n%-22s", buf_text(&trace->description), "");
     for (size_t i = 0; i < count; i++)
         fprintf(out, "  %*s", column_width(&replays[i]), replays[i].label);
     for (size_t row = 0; row < COUNT_OF(TOTALS); row++) {

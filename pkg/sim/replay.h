@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-#include "sim/trace.h"
+#include "sim/simulation.h"
+#include "trace/trace.h"
 
 enum replay_detail { DETAIL_NONE, DETAIL_DECISIONS, DETAIL_CHANGES };
 

@@ -1,5 +1,5 @@
 /* CSV traces. */
-#include "sim/trace.h"
+#include "trace/trace.h"
 
 #include <math.h>
 
@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct trace trace;
     struct err err = {0};
 
-    if (trace_parse(&trace, text, SECOND, &err))
+    if (trace_parse(&trace, text, &(struct trace_options){.request_time = SECOND}, &err))
         assert(trace.start >= 0 && trace.count > 0 && isfinite(trace.seconds[trace.count - 1].concurrency));
     else
         assert(*err.text);

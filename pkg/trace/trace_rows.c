@@ -1,4 +1,4 @@
-#include "sim/trace_rows.h"
+#include "trace/trace_rows.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -8,7 +8,7 @@
 
 #include "base/mem.h"
 #include "base/times.h"
-#include "sim/csv.h"
+#include "trace/csv.h"
 
 #define NO_COLUMN SIZE_MAX
 #define TITLE_LINES_LIMIT 20

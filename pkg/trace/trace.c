@@ -1,10 +1,12 @@
-#include "sim/trace.h"
+#include "trace/trace.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "sim/trace_rows.h"
+#include "base/text_file.h"
+#include "trace/trace_rows.h"
 
+#define FILE_LIMIT_MIB 1024
 #define DAYS_LIMIT 62
 #define DATED_FROM 1e9 /* 2001 */
 #define EVEN_ROWS_TO_SUSPECT 5
@@ -50,16 +52,17 @@ static bool spread_requests(struct trace *trace, const struct trace_rows *rows, 
             err, "the rows look like samples, but no column is called concurrency or rps; rename the load's");
     if (!allocate(trace, time_of(rows, 0), time_of(rows, rows->count - 1) + duration, err))
         return false;
-    trace->of_requests = true;
+    trace->requests = xcalloc(trace->request_count = rows->count, sizeof *trace->requests);
     for (size_t i = 0; i < rows->count; i++) {
         double begin = time_of(rows, i) - (double)trace->start, end = begin + duration;
 
+        trace->requests[i] = (struct trace_request){begin, duration};
         trace->seconds[MIN((size_t)begin, trace->count - 1)].rps++;
         for (size_t second = (size_t)begin; (double)second < end && second < trace->count; second++)
             trace->seconds[second].concurrency += fmin(end, (double)second + 1) - fmax(begin, (double)second);
     }
     for (size_t second = 0; second < trace->count; second++)
-        trace->seconds[second].ready_pods = SIMULATED_PODS;
+        trace->seconds[second].ready_pods = TRACE_NO_PODS;
     return true;
 }
 
@@ -95,12 +98,12 @@ static bool spread_samples(struct trace *trace, const struct trace_rows *rows, d
         return false;
     for (size_t second = 0; second < trace->count; second++) {
         advance_levels(levels, rows, &next, (double)trace->start + (double)second + 1);
-        trace->seconds[second] = (struct simulation_input){
+        trace->seconds[second] = (struct trace_second){
             .concurrency =
                 rows->has[COLUMN_CONCURRENCY] ? levels[COLUMN_CONCURRENCY] : levels[COLUMN_RPS] * duration,
             .rps = rows->has[COLUMN_RPS] ? levels[COLUMN_RPS] : levels[COLUMN_CONCURRENCY] / duration,
             .ready_pods =
-                rows->has[COLUMN_READY_PODS] ? (int32_t)round(levels[COLUMN_READY_PODS]) : SIMULATED_PODS,
+                rows->has[COLUMN_READY_PODS] ? (int32_t)round(levels[COLUMN_READY_PODS]) : TRACE_NO_PODS,
         };
     }
     return true;
@@ -127,22 +130,38 @@ static bool is_plausible(const struct trace_rows *rows, struct err *err)
     return true;
 }
 
-bool trace_parse(struct trace *trace, char *text, msec request_time, struct err *err)
+bool trace_parse(struct trace *trace, char *text, const struct trace_options *options, struct err *err)
 {
     struct trace_rows rows;
     bool ok = trace_rows_parse(&rows, text, err) && is_plausible(&rows, err);
 
-    *trace = (struct trace){.rows = rows.count};
+    *trace = (struct trace){0};
     if (ok && (rows.has[COLUMN_CONCURRENCY] || rows.has[COLUMN_RPS]))
-        ok = spread_samples(trace, &rows, in_seconds(request_time), err);
+        ok = spread_samples(trace, &rows, in_seconds(options->request_time), err);
     else if (ok)
-        ok = spread_requests(trace, &rows, in_seconds(request_time), err);
+        ok = spread_requests(trace, &rows, in_seconds(options->request_time), err);
+    buf_printf(&trace->description, "%zu %s over %s", rows.count, trace->requests ? "requests" : "samples",
+               format_duration((msec)trace->count * SECOND).text);
     free(rows.items);
+    return ok;
+}
+
+bool trace_read(struct trace *trace, const char *path, const struct trace_options *options, struct err *err)
+{
+    *trace = (struct trace){0};
+
+    char *text = text_read_file(path, FILE_LIMIT_MIB, err);
+    bool ok = text && (trace_parse(trace, text, options, err) || err_prefix(err, "%s", text_file_name(path)));
+
+    free(text);
     return ok;
 }
 
 void trace_free(struct trace *trace)
 {
     free(trace->seconds);
+    free(trace->requests);
+    buf_free(&trace->description);
+    buf_free(&trace->warnings);
     *trace = (struct trace){0};
 }

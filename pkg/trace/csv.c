@@ -1,4 +1,4 @@
-#include "sim/csv.h"
+#include "trace/csv.h"
 
 #include <string.h>
 

@@ -1,0 +1,43 @@
+/* A recorded load, read from the file that a load test, a dashboard or a log left behind. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/err.h"
+#include "base/times.h"
+
+#define TRACE_NO_PODS (-1)
+
+struct trace_request {
+    double arrival;  /* in seconds since the trace's start */
+    double duration; /* in seconds, without any wait for a pod; may be 0 */
+};
+
+struct trace_second {
+    double concurrency, rps;
+    int32_t ready_pods; /* or TRACE_NO_PODS, where the file does not record them */
+};
+
+struct trace {
+    int64_t start; /* the first second, as the file counts; not negative */
+    bool dated;    /* that is Unix time */
+    /* At least one. For requests, the load as it would be if none of them waited, until the last has ended.
+     */
+    struct trace_second *seconds;
+    size_t count;
+    /* In order of arrival. A trace of samples has none. */
+    struct trace_request *requests;
+    size_t request_count;
+    struct buf description; /* what was read: one printable line, without its end */
+    struct buf warnings;    /* printable lines, each with its end */
+};
+
+/* What the user says about the file. Zero leaves a matter to the reader, but for `request_time`. */
+struct trace_options {
+    msec request_time; /* how long a request takes, where the file does not tell */
+};
+
+/* "-" is standard input. Errors name the file. Call trace_free after a failure too. */
+bool trace_read(struct trace *trace, const char *path, const struct trace_options *options, struct err *err);
+/* The same for text as text_decode returns it. Overwrites `text`. */
+bool trace_parse(struct trace *trace, char *text, const struct trace_options *options, struct err *err);
+void trace_free(struct trace *trace);
