@@ -63,6 +63,7 @@ void settings_resolve(struct settings *settings, const struct cluster_settings *
         round(values[SET_STABLE_WINDOW].number * values[SET_PANIC_WINDOW].number / 100 / SECOND);
     *settings = (struct settings){
         .other_class = values[SET_CLASS].number == CLASS_OTHER,
+        .wait_goal = {values[SET_WAIT_GOAL].number, values[SET_WAIT_GOAL].time},
         .metric = (enum scaling_metric)values[SET_METRIC].number,
         .averaging = (enum averaging)values[SET_ALGORITHM].number,
         .burst_capacity = values[SET_BURST_CAPACITY].number,

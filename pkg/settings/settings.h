@@ -5,6 +5,7 @@
 #include "base/err.h"
 #include "base/pairs.h"
 #include "base/times.h"
+#include "settings/wait_goal.h"
 
 #define AUTOSCALING_PREFIX "autoscaling.knative.dev/"
 #define SERVING_PREFIX "serving.knative.dev/"
@@ -14,6 +15,7 @@
 
 enum setting {
     SET_CLASS,
+    SET_WAIT_GOAL,
     SET_METRIC,
     SET_TARGET,
     SET_CONCURRENCY_TARGET_DEFAULT,
@@ -65,6 +67,7 @@ struct scale_down_step {
 struct settings {
     bool other_class;           /* the revision is not kpad's to scale */
     bool capacity_is_container; /* containerConcurrency decides the capacity */
+    struct wait_goal wait_goal;
     enum scaling_metric metric;
     enum averaging averaging;
     double capacity, target; /* of one pod: in all, and times the utilisation; may be infinite */

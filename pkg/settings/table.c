@@ -24,6 +24,10 @@ const struct setting_row setting_table[ROW_COUNT] = {
         {CONFIG("pod-autoscaler-class", ANY), ANNOTATION("class", ANY)},
         TYPE_CLASS, KPA_CLASS, KPA_CLASS,
         "The autoscaler of a revision. kpad leaves every other class alone."},
+    [SET_WAIT_GOAL] = {
+        {OWN_CONFIG("wait-goal", ANY), OWN_ANNOTATION("wait-goal", ANY)},
+        TYPE_GOAL, "off", "99% within 1s",
+        "How long requests may wait for a pod. It takes the place of the utilization, the windows and panic."},
     [SET_METRIC] = {
         {ANNOTATION("metric", ANY)},
         TYPE_METRIC, "concurrency", "rps",

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "base/parse.h"
 #include "settings/table.h"
@@ -87,6 +88,16 @@ static bool read_step(const char *text, struct setting_value *value)
     return amount_valid && value->number > 0 && value->time > 0 && value->time <= LONGEST_STEP_PERIOD;
 }
 
+static bool read_goal(const char *text, struct setting_value *value)
+{
+    struct wait_goal goal = {0};
+    if (strcasecmp(text, "off") != 0 && !wait_goal_parse(text, &goal))
+        return false;
+    value->number = goal.share;
+    value->time = goal.within;
+    return true;
+}
+
 static bool read_pin(const char *text, struct setting_value *value)
 {
     static const char until[] = " until ";
@@ -129,6 +140,8 @@ static bool read_value(enum setting_type type, enum setting_place place, const c
         return yes || streq(text, "linear") || !*text;
     case TYPE_STEP:
         return read_step(text, value);
+    case TYPE_GOAL:
+        return read_goal(text, value);
     case TYPE_PIN:
         return read_pin(text, value);
     case TYPE_SCHEDULE:
@@ -194,6 +207,7 @@ void setting_put_valid(struct buf *out, int row, enum setting_place place)
         [TYPE_METRIC] = {"concurrency or rps", ""},
         [TYPE_ALGORITHM] = {"linear or weighted-exponential", ""},
         [TYPE_STEP] = {"PODS/PERIOD or PERCENT%/PERIOD with a period from 1s to 1h, or off", ""},
+        [TYPE_GOAL] = {WAIT_GOAL_FORM ", or off", ""},
         [TYPE_PIN] = {"a whole number", ", alone or followed by until and an RFC 3339 time"},
         [TYPE_SCHEDULE] = {"windows of DAYS HH:MM-HH:MM ZONE min=N max=N, with ; between them", ""},
     };

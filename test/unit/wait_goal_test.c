@@ -1,0 +1,59 @@
+#include "unit.h"
+
+#include "settings/wait_goal.h"
+
+TEST(goals_as_people_type_them)
+{
+    static const struct {
+        const char *typed, *meant;
+    } rows[] = {
+        {"99% within 1s", "99% within 1s"},           {"  99 %  WITHIN  1 s\n", "99% within 1s"},
+        {"99.9% within 500ms", "99.9% within 500ms"}, {"99,5% within 1,5s", "99.5% within 1s500ms"},
+        {"90% in 2 seconds", "90% within 2s"},        {"p95<250ms", "95% within 250ms"},
+        {"P99 <= 1 min 30 sec", "99% within 1m30s"},  {"50% under 1h", "50% within 1h"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct wait_goal goal;
+        assert_true(wait_goal_parse(rows[i].typed, &goal));
+        assert_string_equal(wait_goal_format(goal).text, rows[i].meant);
+    }
+}
+
+TEST(what_is_unclear_or_out_of_range_is_refused)
+{
+    static const char *const rows[] = {
+        "",
+        "off",
+        "99%",
+        "1s",
+        "99 within 1s",
+        "0.99% within 1s",
+        "100% within 1s",
+        "p999 < 1s",
+        "99% within 1",
+        "99% within 0s",
+        "99% within -1s",
+        "99% within 61m",
+        "99% within 1,000ms",
+        "9 9% within 1s",
+        "99% within 1s please",
+        "99% within 1 month",
+        "nan% within 1s",
+        "99..9% within 1s",
+        "99% within 1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s1s",
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct wait_goal goal = {0};
+        if (wait_goal_parse(rows[i], &goal) || goal.share != 0)
+            fail_msg("\"%s\" was taken", rows[i]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(goals_as_people_type_them),
+        cmocka_unit_test(what_is_unclear_or_out_of_range_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
