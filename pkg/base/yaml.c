@@ -16,25 +16,33 @@ enum {
 /* An entry in an index of a document's anchors, or of a mapping's keys. */
 struct named {
     cJSON *node;
+    bool merged; /* a key that came by << */
     UT_hash_handle hh;
     char name[];
 };
 
 struct reader {
     yaml_parser_t parser;
-    yaml_event_t event; /* the one being read */
-    const char *text;
+    yaml_event_t event;    /* the one being read */
+    const char *text;      /* what the parser has: a JSON value, or the rest of the file */
+    int first_line;        /* of that text */
     struct named *anchors; /* own their nodes, since a merge takes the original apart */
     size_t nodes, expanded_bytes;
+    const struct yaml_listener *listener; /* may be NULL */
     struct err *err;
 };
 
 static cJSON *read_node(struct reader *reader, int depth);
 
-/* These trees hold no numbers, which leaves `valueint` free for the line. */
+/* These trees hold no numbers, which leaves `valueint` free for the line and `valuedouble` for a flag. */
 int yaml_line(const cJSON *node)
 {
     return node ? node->valueint : 0;
+}
+
+bool yaml_is_bare(const cJSON *node)
+{
+    return cJSON_IsString(node) && node->valuedouble != 0;
 }
 
 static cJSON *at_line(cJSON *node, int line)
@@ -76,25 +84,50 @@ static void index_free(struct named **index, bool with_nodes)
 
 static int current_line(const struct reader *reader)
 {
-    return (int)reader->event.start_mark.line + 1;
+    return reader->first_line + (int)reader->event.start_mark.line;
 }
+
+static int count_lines(const char *text, size_t length)
+{
+    int lines = 0;
+    for (size_t i = 0; i < length && text[i]; i++)
+        lines += text[i] == '\n';
+    return lines;
+}
+
+/* Returns false, so that a caller can end the reading with it. */
+PRINTF_LIKE(4, 5)
+static bool tell(struct reader *reader, enum yaml_verdict verdict, int line, const char *format, ...)
+{
+    struct buf message = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buf_vprintf(&message, format, arguments);
+    va_end(arguments);
+    if (reader->listener)
+        reader->listener->hear(reader->listener->arg, verdict, line, buf_text(&message));
+    if (verdict == YAML_UNREADABLE)
+        err_set(reader->err, "line %d: %s", line, buf_text(&message));
+    buf_free(&message);
+    return false;
+}
+
+#define GIVE_UP(reader, ...) tell(reader, YAML_UNREADABLE, current_line(reader), __VA_ARGS__)
 
 static bool report_syntax_error(struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
     const char *problem = parser->problem ? parser->problem : "out of memory";
-    size_t line = parser->problem_mark.line + 1;
-    if (parser->error == YAML_READER_ERROR) {
-        for (size_t i = 0; i < parser->problem_offset && reader->text[i]; i++)
-            line += reader->text[i] == '\n';
-        return err_set(reader->err, "line %zu: %s; save the file as plain UTF-8", line, problem);
-    }
+    int line = reader->first_line + (int)parser->problem_mark.line;
+    if (parser->error == YAML_READER_ERROR)
+        return tell(reader, YAML_UNREADABLE, line + count_lines(reader->text, parser->problem_offset),
+                    "%s; save the file as plain UTF-8", problem);
     if (parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '\t')
-        return err_set(reader->err, "line %zu: YAML is indented with spaces, not tabs", line);
+        return tell(reader, YAML_UNREADABLE, line, "YAML is indented with spaces, not tabs");
     if (!parser->context)
-        return err_set(reader->err, "line %zu: %s", line, problem);
-    return err_set(reader->err, "line %zu: %s, %s that starts on line %zu", line, problem, parser->context,
-                   parser->context_mark.line + 1);
+        return tell(reader, YAML_UNREADABLE, line, "%s", problem);
+    return tell(reader, YAML_UNREADABLE, line, "%s, %s that starts on line %d", problem, parser->context,
+                reader->first_line + (int)parser->context_mark.line);
 }
 
 static bool advance(struct reader *reader)
@@ -105,8 +138,7 @@ static bool advance(struct reader *reader)
 
 static bool check_depth(struct reader *reader, int depth)
 {
-    return depth <= DEPTH_LIMIT || err_set(reader->err, "line %d: nested deeper than the limit of %d levels",
-                                           current_line(reader), DEPTH_LIMIT);
+    return depth <= DEPTH_LIMIT || GIVE_UP(reader, "nested deeper than the limit of %d levels", DEPTH_LIMIT);
 }
 
 /* Charges a copy of `node` to the limits, before it is made. */
@@ -115,8 +147,7 @@ static bool afford_copy(struct reader *reader, const cJSON *node, int depth)
     reader->expanded_bytes +=
         sizeof *node + strlen(json_text(node)) + (node->string ? strlen(node->string) : 0);
     if (reader->expanded_bytes > (size_t)EXPANSION_LIMIT_MIB << 20)
-        return err_set(reader->err, "line %d: aliases expand past the limit of %d MiB", current_line(reader),
-                       EXPANSION_LIMIT_MIB);
+        return GIVE_UP(reader, "aliases expand past the limit of %d MiB", EXPANSION_LIMIT_MIB);
     for (const cJSON *child = node->child; child; child = child->next)
         if (!afford_copy(reader, child, depth + 1))
             return false;
@@ -134,22 +165,32 @@ static cJSON *read_alias(struct reader *reader, int depth)
     const struct named *anchor = index_find(reader->anchors, name);
     if (anchor)
         return copy_node(reader, anchor->node, depth);
-    err_set(reader->err, "line %d: the alias *%s follows no complete anchor &%s", current_line(reader), name,
-            name);
+    GIVE_UP(reader, "the alias *%s follows no complete anchor &%s", name, name);
     return NULL;
+}
+
+static bool is_bare(const yaml_event_t *scalar)
+{
+    const char *tag = (const char *)scalar->data.scalar.tag;
+    if (!tag)
+        return scalar->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    return streq(tag, YAML_INT_TAG) || streq(tag, YAML_FLOAT_TAG) || streq(tag, YAML_BOOL_TAG) ||
+           streq(tag, YAML_NULL_TAG);
 }
 
 static cJSON *read_scalar(struct reader *reader)
 {
     const char *text = (const char *)reader->event.data.scalar.value;
     if (strlen(text) != reader->event.data.scalar.length) {
-        err_set(reader->err, "line %d: a value holds a NUL character", current_line(reader));
+        GIVE_UP(reader, "a value holds a NUL character");
         return NULL;
     }
-    bool null =
-        reader->event.data.scalar.plain_implicit &&
-        (!*text || streq(text, "~") || streq(text, "null") || streq(text, "Null") || streq(text, "NULL"));
-    return at_line(null ? cJSON_CreateNull() : cJSON_CreateString(text), current_line(reader));
+    bool bare = is_bare(&reader->event);
+    bool null = bare && (!*text || streq(text, "~") || streq(text, "null") || streq(text, "Null") ||
+                         streq(text, "NULL"));
+    cJSON *scalar = at_line(null ? cJSON_CreateNull() : cJSON_CreateString(text), current_line(reader));
+    scalar->valuedouble = bare;
+    return scalar;
 }
 
 static cJSON *read_sequence(struct reader *reader, int depth)
@@ -168,28 +209,60 @@ static cJSON *read_sequence(struct reader *reader, int depth)
 struct mapping {
     cJSON *object;
     struct named *keys;
-    cJSON *merges; /* the values of its << keys, applied last since its own keys beat them */
 };
 
-static void add_member(struct mapping *mapping, const char *key, cJSON *value)
+/* The later value wins even when it comes by <<, where YAML itself would keep the mapping's own. */
+static void set_member(struct reader *reader, struct mapping *mapping, const char *key, cJSON *value,
+                       int merge_line)
 {
-    cJSON_AddItemToObject(mapping->object, index_add(&mapping->keys, key, value)->name, value);
+    struct named *entry = index_find(mapping->keys, key);
+    if (entry && !entry->merged)
+        tell(reader, YAML_DOUBTFUL, merge_line ? merge_line : yaml_line(value),
+             "the key \"%.80s\" is already on line %d, and kubectl takes the later value%s", key,
+             yaml_line(entry->node), merge_line ? "; put << first to keep the earlier" : "");
+    if (entry)
+        cJSON_Delete(cJSON_DetachItemViaPointer(mapping->object, entry->node));
+    else
+        entry = index_add(&mapping->keys, key, NULL);
+    entry->node = value;
+    entry->merged = merge_line != 0;
+    cJSON_AddItemToObject(mapping->object, entry->name, value);
 }
 
-static bool read_value(struct reader *reader, struct mapping *mapping, const char *key, int depth)
+static bool merge_mapping(struct reader *reader, struct mapping *mapping, cJSON *source, int line)
 {
-    int line = current_line(reader);
-    const struct named *earlier = index_find(mapping->keys, key);
-    if (earlier)
-        return err_set(reader->err, "line %d: the key \"%.80s\" is already on line %d", line, key,
-                       yaml_line(earlier->node));
+    if (!cJSON_IsObject(source))
+        return tell(reader, YAML_UNREADABLE, line, "<< takes a mapping or a list of mappings");
+    while (source->child) {
+        cJSON *member = cJSON_DetachItemViaPointer(source, source->child);
+        set_member(reader, mapping, member->string, member, line);
+    }
+    return true;
+}
+
+/* Frees `source`. In a list of mappings the first wins, so it goes last. */
+static bool merge(struct reader *reader, struct mapping *mapping, cJSON *source, int line)
+{
+    bool ok = cJSON_IsArray(source) || merge_mapping(reader, mapping, source, line);
+    while (ok && source->child) {
+        cJSON *last = cJSON_DetachItemViaPointer(source, source->child->prev);
+        ok = merge_mapping(reader, mapping, last, line);
+        cJSON_Delete(last);
+    }
+    cJSON_Delete(source);
+    return ok;
+}
+
+static bool read_value(struct reader *reader, struct mapping *mapping, const cJSON *key, int line, int depth)
+{
     cJSON *value = advance(reader) ? read_node(reader, depth + 1) : NULL;
     if (!value)
         return false;
-    if (streq(key, "<<"))
-        cJSON_AddItemToArray(mapping->merges, at_line(value, line));
-    else
-        add_member(mapping, key, at_line(value, line));
+    if (yaml_is_bare(key) && streq(json_text(key), "<<"))
+        return merge(reader, mapping, value, line);
+    if (cJSON_IsNull(key))
+        tell(reader, YAML_REFUSED, line, "kubectl refuses a key that is null; put it in quotes");
+    set_member(reader, mapping, json_text(key), at_line(value, line), 0);
     return true;
 }
 
@@ -201,40 +274,19 @@ static bool read_member(struct reader *reader, struct mapping *mapping, int dept
         return false;
     bool ok =
         cJSON_IsString(key) || cJSON_IsNull(key)
-            ? read_value(reader, mapping, json_text(key), depth)
-            : err_set(reader->err, "line %d: a key is not plain text; is this an unrendered template?", line);
+            ? read_value(reader, mapping, key, line, depth)
+            : tell(reader, YAML_UNREADABLE, line, "a key is not plain text; is this an unrendered template?");
     cJSON_Delete(key);
     return ok;
 }
 
-/* Moves in the members that the mapping lacks, from a mapping or from a list of them. */
-static bool merge(struct reader *reader, struct mapping *mapping, cJSON *source)
-{
-    if (!cJSON_IsObject(source) && !cJSON_IsArray(source))
-        return err_set(reader->err, "line %d: << takes a mapping or a list of mappings", yaml_line(source));
-    for (cJSON *child = source->child, *next; child; child = next) {
-        next = child->next;
-        if (cJSON_IsArray(source)) {
-            if (!merge(reader, mapping, child))
-                return false;
-        } else if (!index_find(mapping->keys, child->string)) {
-            add_member(mapping, child->string, cJSON_DetachItemViaPointer(source, child));
-        }
-    }
-    return true;
-}
-
 static cJSON *read_mapping(struct reader *reader, int depth)
 {
-    int line = current_line(reader);
-    struct mapping mapping = {.object = at_line(cJSON_CreateObject(), line),
-                              .merges = at_line(cJSON_CreateArray(), line)};
+    struct mapping mapping = {.object = at_line(cJSON_CreateObject(), current_line(reader))};
     bool ok = advance(reader);
     while (ok && reader->event.type != YAML_MAPPING_END_EVENT)
         ok = read_member(reader, &mapping, depth) && advance(reader);
-    ok = ok && merge(reader, &mapping, mapping.merges);
     index_free(&mapping.keys, false);
-    cJSON_Delete(mapping.merges);
     if (ok)
         return mapping.object;
     cJSON_Delete(mapping.object);
@@ -261,8 +313,7 @@ static cJSON *read_node(struct reader *reader, int depth)
     if (!check_depth(reader, depth))
         return NULL;
     if (++reader->nodes > NODE_LIMIT) {
-        err_set(reader->err, "line %d: past the limit of %d keys and values", current_line(reader),
-                NODE_LIMIT);
+        GIVE_UP(reader, "past the limit of %d keys and values", NODE_LIMIT);
         return NULL;
     }
     if (event->type == YAML_ALIAS_EVENT)
@@ -284,6 +335,21 @@ static cJSON *read_node(struct reader *reader, int depth)
     return node;
 }
 
+/* kubectl cuts a file at each line of ---, and parses the pieces apart. */
+static cJSON *read_document(struct reader *reader)
+{
+    const yaml_event_t *start = &reader->event;
+    int separator = start->data.document_start.implicit ? 0 : reader->first_line + (int)start->end_mark.line;
+    if (start->data.document_start.version_directive)
+        tell(reader, YAML_REFUSED, current_line(reader), "kubectl refuses a %%YAML line; remove it");
+
+    cJSON *document = advance(reader) ? read_node(reader, 0) : NULL;
+    index_free(&reader->anchors, true);
+    if (document && !cJSON_IsNull(document) && yaml_line(document) == separator)
+        tell(reader, YAML_REFUSED, separator, "kubectl refuses anything but a comment after ---");
+    return document;
+}
+
 static bool read_documents(struct reader *reader, cJSON *documents)
 {
     while (advance(reader)) {
@@ -291,8 +357,7 @@ static bool read_documents(struct reader *reader, cJSON *documents)
             return true;
         if (reader->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        cJSON *document = advance(reader) ? read_node(reader, 0) : NULL;
-        index_free(&reader->anchors, true);
+        cJSON *document = read_document(reader);
         if (!document)
             return false;
         if (cJSON_IsNull(document))
@@ -303,48 +368,68 @@ static bool read_documents(struct reader *reader, cJSON *documents)
     return false;
 }
 
-/* cJSON knows no lines, and libyaml refuses some of JSON's escapes. So cJSON reads the strings of a JSON
- * file, and libyaml gets them plainly spelt, each on its line. Other text passes as it is. Frees `text`. */
-static char *respell_json_strings(char *text)
+static bool read_text(struct reader *reader, const char *text, cJSON *documents)
 {
-    struct err not_json;
-    const char *at = text, *end = text + strlen(text);
-    cJSON *json = json_parse(text, (size_t)(end - text), &not_json);
-    if (!json)
-        return text;
-    cJSON_Delete(json);
+    reader->text = text;
+    if (!yaml_parser_initialize(&reader->parser))
+        abort();
+    yaml_parser_set_encoding(&reader->parser, YAML_UTF8_ENCODING);
+    yaml_parser_set_input_string(&reader->parser, (const unsigned char *)text, strlen(text));
+    bool ok = read_documents(reader, documents);
+    yaml_event_delete(&reader->event);
+    yaml_parser_delete(&reader->parser);
+    reader->first_line += count_lines(text, SIZE_MAX);
+    return ok;
+}
 
+/* Where the JSON object or array at the start of `text` ends, or NULL if there is none. */
+static const char *end_of_json(const char *text, const char *end)
+{
+    char first = text[strspn(text, " \t\n")];
+    if (first != '{' && first != '[')
+        return NULL;
+    cJSON *json = cJSON_ParseWithLengthOpts(text, (size_t)(end - text), &end, false);
+    bool valid = json != NULL;
+    cJSON_Delete(json);
+    return valid ? end : NULL;
+}
+
+/* cJSON knows no lines, and libyaml refuses some of JSON's escapes and tabs. So cJSON reads the strings of a
+ * JSON value, and libyaml gets them plainly spelt, each on its line. The caller frees the result. */
+static char *respell_json(const char *at, const char *end)
+{
     struct buf plain = {0};
-    for (const char *quote; (quote = strchr(at, '"'));) {
-        buf_append(&plain, at, (size_t)(quote - at));
-        cJSON *string = cJSON_ParseWithLengthOpts(quote, (size_t)(end - quote), &at, false);
-        buf_put_json(&plain, json_text(string));
-        cJSON_Delete(string);
+    while (at < end) {
+        if (*at == '"') {
+            cJSON *string = cJSON_ParseWithLengthOpts(at, (size_t)(end - at), &at, false);
+            buf_put_json(&plain, json_text(string));
+            cJSON_Delete(string);
+        } else {
+            buf_append(&plain, *at == '\t' ? " " : at, 1);
+            at++;
+        }
     }
-    buf_puts(&plain, at);
-    free(text);
     return buf_take(&plain);
 }
 
-/* Frees `text`. */
-static cJSON *parse_decoded(char *text, struct err *err)
+/* JSON values for as long as there are any, and then YAML. Frees `text`. */
+static cJSON *parse_decoded(char *text, const struct yaml_listener *listener, struct err *err)
 {
-    text = respell_json_strings(text);
-    struct reader reader = {.text = text, .err = err};
-    if (!yaml_parser_initialize(&reader.parser))
-        abort();
-    yaml_parser_set_encoding(&reader.parser, YAML_UTF8_ENCODING);
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));
-
+    struct reader reader = {.first_line = 1, .listener = listener, .err = err};
     cJSON *documents = at_line(cJSON_CreateArray(), 1);
-    if (!read_documents(&reader, documents)) {
-        cJSON_Delete(documents);
-        documents = NULL;
+    const char *at = text, *end = text + strlen(text);
+    bool ok = true;
+    for (const char *next; ok && (next = end_of_json(at, end)); at = next) {
+        char *json = respell_json(at, next);
+        ok = read_text(&reader, json, documents);
+        free(json);
     }
-    yaml_event_delete(&reader.event);
-    yaml_parser_delete(&reader.parser);
+    ok = ok && read_text(&reader, at, documents);
     free(text);
-    return documents;
+    if (ok)
+        return documents;
+    cJSON_Delete(documents);
+    return NULL;
 }
 
 cJSON *yaml_parse(const char *bytes, size_t length, struct err *err)
@@ -354,16 +439,26 @@ cJSON *yaml_parse(const char *bytes, size_t length, struct err *err)
         return NULL;
     }
     char *text = text_decode(bytes, length, err);
-    return text ? parse_decoded(text, err) : NULL;
+    return text ? parse_decoded(text, NULL, err) : NULL;
+}
+
+cJSON *yaml_review_file(const char *path, const struct yaml_listener *listener, struct err *err)
+{
+    const char *name = text_file_name(path);
+    char *text = text_read_file(path, SIZE_LIMIT_MIB, err);
+    if (!text) {
+        const char *cause = err->text + MIN(strlen(err->text), strlen(name) + strlen(": "));
+        if (listener)
+            listener->hear(listener->arg, YAML_UNREADABLE, 0, cause);
+        return NULL;
+    }
+    cJSON *documents = parse_decoded(text, listener, err);
+    if (!documents)
+        err_prefix(err, "%s", name);
+    return documents;
 }
 
 cJSON *yaml_read_file(const char *path, struct err *err)
 {
-    char *text = text_read_file(path, SIZE_LIMIT_MIB, err);
-    if (!text)
-        return NULL;
-    cJSON *documents = parse_decoded(text, err);
-    if (!documents)
-        err_prefix(err, "%s", text_file_name(path));
-    return documents;
+    return yaml_review_file(path, NULL, err);
 }

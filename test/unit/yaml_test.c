@@ -38,9 +38,22 @@ TEST(own_keys_beat_merged_ones_and_earlier_merges_beat_later)
 {
     expect_tree(
         BYTES("- &a {x: 1, y: 1}\n- &b {y: 2, z: 2}\n- <<: [*a, *b]\n  x: 3\n"),
-        "[[{\"x\":\"1\",\"y\":\"1\"},{\"y\":\"2\",\"z\":\"2\"},{\"x\":\"3\",\"y\":\"1\",\"z\":\"2\"}]]");
+        "[[{\"x\":\"1\",\"y\":\"1\"},{\"y\":\"2\",\"z\":\"2\"},{\"z\":\"2\",\"y\":\"1\",\"x\":\"3\"}]]");
     expect_tree(BYTES("- <<: &a {x: 1}\n- *a\n- &a 2\n- *a\n"),
                 "[[{\"x\":\"1\"},{\"x\":\"1\"},\"2\",\"2\"]]");
+}
+
+TEST(the_later_of_two_values_stays_as_in_kubectl)
+{
+    expect_tree(BYTES("a: 1\nb: 2\na: 3\n"), "[{\"b\":\"2\",\"a\":\"3\"}]");
+    expect_tree(BYTES("a: own\n<<: {a: merged}\n"), "[{\"a\":\"merged\"}]");
+    expect_tree(BYTES("'<<': {a: b}\n"), "[{\"<<\":{\"a\":\"b\"}}]");
+}
+
+TEST(json_values_may_follow_each_other)
+{
+    expect_tree(BYTES("{\"a\":1}{\"b\":2}\n\t{}\n---\nc: 3\n"),
+                "[{\"a\":\"1\"},{\"b\":\"2\"},{},{\"c\":\"3\"}]");
 }
 
 TEST(encodings_and_line_ends_do_not_matter)
@@ -72,7 +85,6 @@ TEST(members_know_their_line)
 
 TEST(errors_name_line_and_cause)
 {
-    expect_error(BYTES("a: 1\nb: 2\na: 3\n"), "line 3: the key \"a\" is already on line 1");
     expect_error(BYTES("a:\n\tb: 1\n"), "line 2: YAML is indented with spaces");
     expect_error(BYTES("a: &x [*x]\n"), "line 1: the alias *x");
     expect_error(BYTES("a: {{ .Values.a }}\n"), "unrendered template");
@@ -80,8 +92,7 @@ TEST(errors_name_line_and_cause)
     expect_error(BYTES("a: 1\nb: caf\xe9 x\n"), "line 2: invalid");
     expect_error(BYTES("a: \"\\0\"\n"), "NUL");
     expect_error(BYTES("a: [1,\n"), "line 2");
-    expect_error(BYTES("{\"a\": \"\\ud83d\\ude00\\n\",\n\"a\": 1}"),
-                 "line 2: the key \"a\" is already on line 1");
+    expect_error(BYTES("{\"a\": \"\\ud83d\\ude00\\n\"}\n{\"a\": 1}\n{\"a\": ]}"), "line 3");
     expect_error(BYTES("a\0:\0 \0b\0"), "UTF-16 without a byte-order mark");
     expect_error(BYTES("PK\3\4\0\0"), "not text");
     expect_error(BYTES("\xff\xfe"
@@ -126,6 +137,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scalars_keep_their_spelling),
         cmocka_unit_test(own_keys_beat_merged_ones_and_earlier_merges_beat_later),
+        cmocka_unit_test(the_later_of_two_values_stays_as_in_kubectl),
+        cmocka_unit_test(json_values_may_follow_each_other),
         cmocka_unit_test(encodings_and_line_ends_do_not_matter),
         cmocka_unit_test(members_know_their_line),
         cmocka_unit_test(errors_name_line_and_cause),
