@@ -19,14 +19,32 @@ static bool is_headline(enum setting setting)
            setting == SET_MAX_SCALE || setting == SET_INITIAL_SCALE || setting == SET_SCALE_DOWN_DELAY;
 }
 
-static void print_target(FILE *out, const struct settings *settings)
+static void put_source(struct buf *out, const struct manifests *manifests, const struct workload *workload,
+                       const struct settings *settings, enum setting setting)
+{
+    const char *annotation = setting_table[setting].keys[ON_REVISION].name;
+    const char *origin = annotation ? pairs_get(workload->origins, annotation) : NULL;
+    bool by_container = setting == SET_TARGET && settings->capacity_is_container;
+
+    if (by_container && workload->concurrency_is_default)
+        buf_puts(out, "config-defaults container-concurrency");
+    else if (!by_container && origin && settings->sources[setting] == FROM_ANNOTATION)
+        buf_puts(out, origin);
+    else if (setting == SET_ALLOW_ZERO_INITIAL_SCALE && !manifests->autoscaler_config_given)
+        buf_puts(out, "assumed, for an initial-scale of 0");
+    else
+        settings_put_source(out, settings, setting);
+}
+
+static void print_target(FILE *out, const struct manifests *manifests, const struct workload *workload,
+                         const struct settings *settings)
 {
     struct buf source = {0};
     char value[32];
 
     snprintf(value, sizeof value, "%.10g", settings->target);
     buf_printf(&source, "%.10g (", settings->capacity);
-    settings_put_source(&source, settings, SET_TARGET);
+    put_source(&source, manifests, workload, settings, SET_TARGET);
     buf_puts(&source, ") times the utilisation (");
     settings_put_source(&source, settings, SET_TARGET_UTILIZATION);
     buf_puts(&source, ")");
@@ -34,9 +52,10 @@ static void print_target(FILE *out, const struct settings *settings)
     buf_free(&source);
 }
 
-static void print_revision(FILE *out, const struct cluster_settings *cluster, const struct workload *workload,
+static void print_revision(FILE *out, const struct manifests *manifests, const struct workload *workload,
                            bool all)
 {
+    const struct cluster_settings *cluster = manifests->cluster;
     struct settings settings;
 
     settings_resolve(&settings, cluster, workload->annotations, workload->container_concurrency);
@@ -44,7 +63,7 @@ static void print_revision(FILE *out, const struct cluster_settings *cluster, co
         fputs("  Its class belongs to another autoscaler; kpad leaves it alone.\n", out);
         return;
     }
-    print_target(out, &settings);
+    print_target(out, manifests, workload, &settings);
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
         const char *value = settings_text(&settings, setting, cluster, workload->annotations);
         struct buf source = {0};
@@ -54,7 +73,7 @@ static void print_revision(FILE *out, const struct cluster_settings *cluster, co
         if (settings.sources[setting] == FROM_DEFAULT)
             buf_puts(&source, "default");
         else
-            settings_put_source(&source, &settings, setting);
+            put_source(&source, manifests, workload, &settings, setting);
         print_row(out, setting_name(setting), value, buf_text(&source));
         buf_free(&source);
     }
@@ -78,20 +97,23 @@ static void print_service(FILE *out, const struct workload *workload)
 
 void effective_print(FILE *out, const struct manifests *manifests, const struct workload *workload, bool all)
 {
-    static const struct workload PLAIN = {.has_revision = true};
+    const struct workload plain = {.has_revision = true,
+                                   .container_concurrency = manifests->default_concurrency,
+                                   .concurrency_is_default = true};
     struct buf title = {0}, safe = {0};
 
     if (workload)
-        buf_printf(&title, "%s %s%s%s (%s:%d)", workload->kind, workload->namespace,
-                   *workload->namespace ? "/" : "", workload->name, workload->file, workload->line);
+        buf_printf(&title, "%s %s%s%s%s%s (%s:%d)", workload->kind, workload->namespace,
+                   *workload->namespace ? "/" : "", workload->name, workload->component ? ", " : "",
+                   workload->component ? workload->component : "", workload->file, workload->line);
     else
         buf_puts(&title, "A revision without annotations");
     buf_put_printable(&safe, buf_text(&title));
     fprintf(out, "%s\n", buf_text(&safe));
     buf_free(&title);
     buf_free(&safe);
-    workload = workload ? workload : &PLAIN;
+    workload = workload ? workload : &plain;
     if (workload->has_revision)
-        print_revision(out, manifests->cluster, workload, all);
+        print_revision(out, manifests, workload, all);
     print_service(out, workload);
 }

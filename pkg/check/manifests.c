@@ -1,41 +1,142 @@
+/* From documents to objects, and each object to the code that knows its kind. */
 #include "check/manifests.h"
 
 #include <utlist.h>
 
-#include "base/buf.h"
-#include "base/json.h"
-#include "base/parse.h"
-#include "base/text_file.h"
-#include "base/yaml.h"
-#include "settings/service_settings.h"
-#include "settings/table.h"
+#include "check/review.h"
 
-struct manifest_file {
-    const char *name;
-    cJSON *documents;
-    struct manifest_file *next;
-};
+#define LIST_SUFFIX "List"
 
-/* Where in the files the review is. */
-struct review {
-    struct manifests *manifests;
-    FILE *out;
-    const char *file;
-    const cJSON *map; /* whose keys the findings are about */
-};
-
-bool manifests_read(struct manifests *manifests, const char *path, struct err *err)
+static struct manifest manifest_of(const cJSON *json, const char *file)
 {
-    cJSON *documents = yaml_read_file(path, err);
+    return (struct manifest){.json = json,
+                             .api_version = json_text(JSON_AT(json, "apiVersion")),
+                             .kind = json_text(JSON_AT(json, "kind")),
+                             .file = file};
+}
 
-    if (!documents)
-        return false;
+static void add_manifest(struct review *review, struct manifest **all, struct manifest manifest)
+{
+    struct manifest *kept = arena_alloc(&review->manifests->arena, 1, sizeof *kept);
 
-    struct manifest_file *file = arena_alloc(&manifests->arena, 1, sizeof *file);
+    *kept = manifest;
+    DL_APPEND(*all, kept);
+}
 
-    *file = (struct manifest_file){.name = text_file_name(path), .documents = documents};
-    LL_APPEND(manifests->files, file);
-    return true;
+/* The API server leaves the kind out of the items of a list such as ServiceList. */
+static void add_items(struct review *review, struct manifest **all, const struct manifest *list,
+                      const cJSON *items)
+{
+    size_t length = strlen(list->kind), stem = length - MIN(length, strlen(LIST_SUFFIX));
+    const char *kind = review_keep(review, "%.*s", (int)stem, list->kind);
+    const cJSON *item;
+
+    cJSON_ArrayForEach (item, items) {
+        struct manifest manifest = manifest_of(item, list->file);
+
+        if (!*manifest.kind && !*manifest.api_version && streq(list->kind + stem, LIST_SUFFIX)) {
+            manifest.kind = kind;
+            manifest.api_version = list->api_version;
+        }
+        if (cJSON_IsArray(JSON_AT(item, "items")))
+            review_error(review, item, "kubectl refuses a List inside a List");
+        else
+            add_manifest(review, all, manifest);
+    }
+}
+
+static void add_document(struct review *review, struct manifest **all, struct manifest document)
+{
+    const cJSON *items = JSON_AT(document.json, "items");
+
+    review->manifest = &document;
+    if (cJSON_IsArray(document.json)) {
+        review_warning(review, NULL, "kubectl does not read a bare list; make it the items of a List");
+        add_items(review, all, &document, document.json);
+    } else if (cJSON_IsArray(items)) {
+        add_items(review, all, &document, items);
+    } else if (!streq(document.kind, LIST_SUFFIX)) {
+        add_manifest(review, all, document);
+    } else if (items) {
+        review_error(review, items, "the items of a List must be a list");
+    }
+    review->manifest = NULL;
+}
+
+/* Knative copies a revision's annotations to what it makes for it, and labels those with the revision. */
+static void warn_of_plain_workload(struct review *review)
+{
+    const struct manifest *manifest = review->manifest;
+    const cJSON *holders[] = {manifest->json, JSON_AT(manifest->json, "spec", "template")}, *annotation;
+
+    if ((!streq(manifest->api_version, "v1") && !streq(manifest->api_version, "apps/v1")) ||
+        JSON_AT(manifest->json, "metadata", "labels", SERVING_PREFIX "revision") ||
+        JSON_AT(manifest->json, "metadata", "ownerReferences"))
+        return;
+    for (size_t i = 0; i < COUNT_OF(holders); i++)
+        cJSON_ArrayForEach (annotation, JSON_AT(holders[i], "metadata", "annotations"))
+            if (annotation->string && is_setting_annotation(annotation->string))
+                review_warning(review, annotation,
+                               "%.200s has no effect on a %.100s of %s; it is for a Knative Service",
+                               annotation->string, manifest->kind, manifest->api_version);
+}
+
+static void skip(struct review *review)
+{
+    const cJSON *json = review->manifest->json;
+
+    review->manifests->skipped++;
+    if (!cJSON_IsObject(json))
+        review_error(review, NULL, "this is not an object, and kubectl refuses it");
+    else if (*review->manifest->kind)
+        warn_of_plain_workload(review);
+    else if (JSON_AT(json, "metadata"))
+        review_error(review, NULL, "this object has no kind, and kubectl refuses it");
+    else /* Such as the values of a chart, in the same folder. */
+        review_warning(review, NULL, "this has no kind, so it is skipped; kubectl would refuse it");
+}
+
+/* The cluster's settings go first, wherever they stand, since they decide what a workload may ask for. */
+static void review_all(struct review *review, struct manifest *all)
+{
+    struct manifest *manifest, *next;
+
+    DL_FOREACH_SAFE (all, manifest, next) {
+        review->manifest = manifest;
+        if (review_config(review)) {
+            review->manifests->checked++;
+            DL_DELETE(all, manifest);
+        }
+    }
+    DL_FOREACH (all, manifest) {
+        review->manifest = manifest;
+        if (review_knative(review) || review_inference_service(review))
+            review->manifests->checked++;
+        else
+            skip(review);
+    }
+}
+
+void manifests_review(struct manifests *manifests, FILE *out)
+{
+    struct review review = {.manifests = manifests, .concurrency = USUAL_CONCURRENCY, .kserve_mode = ""};
+    struct manifest *all = NULL;
+    const cJSON *document;
+
+    manifests->cluster = cluster_settings_new();
+    for (const struct manifest_file *file = manifests->files; file; file = file->next)
+        cJSON_ArrayForEach (document, file->documents)
+            add_document(&review, &all, manifest_of(document, file->name));
+    review_all(&review, all);
+    manifests->default_concurrency = review.concurrency.value;
+
+    remarks_tidy(&manifests->remarks);
+    for (const struct remark *remark = manifests->remarks; remark; remark = remark->next) {
+        manifests->errors += remark->finding == FINDING_ERROR;
+        manifests->warnings += remark->finding == FINDING_WARNING;
+        if (out)
+            remark_print(out, remark);
+    }
 }
 
 void manifests_free(struct manifests *manifests)
@@ -44,189 +145,4 @@ void manifests_free(struct manifests *manifests)
         cJSON_Delete(file->documents);
     cluster_settings_free(manifests->cluster);
     arena_free(manifests->arena);
-}
-
-static void report_at(struct review *review, const cJSON *node, enum finding finding, const char *message)
-{
-    struct buf safe = {0};
-
-    buf_put_printable(&safe, message);
-    fprintf(review->out, "%s:%d: %s: %s\n", review->file, yaml_line(node),
-            finding == FINDING_ERROR ? "error" : "warning", buf_text(&safe));
-    review->manifests->errors += finding == FINDING_ERROR;
-    review->manifests->warnings += finding != FINDING_ERROR;
-    buf_free(&safe);
-}
-
-static void found(void *arg, enum finding finding, const char *key, const char *message)
-{
-    struct review *review = arg;
-    const cJSON *node = key ? JSON_AT(review->map, key) : NULL;
-
-    if (!node)
-        node = JSON_AT(review->map, "_example");
-    if (finding != FINDING_CHANGE)
-        report_at(review, node ? node : review->map, finding, message);
-}
-
-static struct pairs take_map(struct review *review, const cJSON *map)
-{
-    const cJSON *item;
-
-    review->map = map;
-    if (map && !cJSON_IsObject(map) && !cJSON_IsNull(map)) {
-        report_at(review, map, FINDING_ERROR, "this must be a map of keys to values");
-        return (struct pairs){0};
-    }
-    cJSON_ArrayForEach (item, map)
-        if (!cJSON_IsString(item))
-            report_at(review, item, FINDING_ERROR, "this value must be a string");
-    return pairs_from_json(&review->manifests->arena, map, NULL);
-}
-
-static void review_stray_config(struct review *review, const cJSON *data)
-{
-    const cJSON *item;
-
-    cJSON_ArrayForEach (item, data)
-        if (item->string && setting_find(IN_CONFIG_AUTOSCALER, item->string) >= 0)
-            report_at(review, item, FINDING_WARNING,
-                      "this key works only in the ConfigMap " CONFIG_AUTOSCALER);
-}
-
-static void review_config(struct review *review, const char *name, const cJSON *data)
-{
-    struct manifests *manifests = review->manifests;
-    struct pairs *pairs =
-        streq(name, CONFIG_AUTOSCALER) ? &manifests->autoscaler_config : &manifests->deployment_config;
-
-    if (!data || (!streq(name, CONFIG_AUTOSCALER) && !streq(name, CONFIG_DEPLOYMENT))) {
-        review_stray_config(review, data);
-        return;
-    }
-    if (pairs->count > 0)
-        report_at(review, data, FINDING_WARNING, "this replaces an earlier ConfigMap of the same name");
-    manifests->config_maps++;
-    *pairs = take_map(review, data);
-    cluster_settings_load(manifests->cluster, name, *pairs, &(struct findings){found, review});
-}
-
-static void review_cluster(struct review *review, const cJSON *object)
-{
-    const char *kind = json_text(JSON_AT(object, "kind"));
-    const cJSON *config;
-
-    if (streq(kind, "ConfigMap"))
-        review_config(review, json_text(JSON_AT(object, "metadata", "name")), JSON_AT(object, "data"));
-    if (!streq(kind, "KnativeServing") || !cJSON_IsObject(JSON_AT(object, "spec", "config")))
-        return;
-    /* Knative's operator takes a ConfigMap's name with or without its prefix. */
-    cJSON_ArrayForEach (config, JSON_AT(object, "spec", "config")) {
-        char name[64];
-
-        snprintf(name, sizeof name, "%s%s", has_prefix(config->string, "config-") ? "" : "config-",
-                 config->string);
-        review_config(review, name, config);
-    }
-}
-
-static void review_labels(struct review *review, const cJSON *holder)
-{
-    const cJSON *label;
-
-    cJSON_ArrayForEach (label, JSON_AT(holder, "metadata", "labels"))
-        if (label->string &&
-            (has_prefix(label->string, AUTOSCALING_PREFIX) || settings_stock_ignores(label->string)))
-            report_at(review, label, FINDING_ERROR,
-                      "this is a label, and has no effect; settings are annotations");
-}
-
-static void review_revision(struct review *review, struct workload *workload, const cJSON *revision)
-{
-    const cJSON *concurrency = JSON_AT(revision, "spec", "containerConcurrency");
-
-    workload->has_revision = true;
-    workload->annotations = take_map(review, JSON_AT(revision, "metadata", "annotations"));
-    settings_check_annotations(review->manifests->cluster, workload->annotations,
-                               &(struct findings){found, review});
-    review_labels(review, revision);
-    if (concurrency && !cJSON_IsNull(concurrency) &&
-        (!parse_int32(json_text(concurrency), &workload->container_concurrency) ||
-         workload->container_concurrency < 0)) {
-        workload->container_concurrency = 0;
-        report_at(review, concurrency, FINDING_ERROR,
-                  "containerConcurrency must be a whole number of 0 or more");
-    }
-}
-
-static void review_outer_annotations(struct review *review, struct workload *workload, const cJSON *object)
-{
-    struct pairs annotations = take_map(review, JSON_AT(object, "metadata", "annotations"));
-    bool routes = !streq(workload->kind, "Configuration");
-
-    for (size_t i = 0; i < annotations.count; i++) {
-        const char *key = annotations.items[i].key;
-
-        if (has_prefix(key, AUTOSCALING_PREFIX))
-            found(review, FINDING_ERROR, key,
-                  "autoscaling annotations belong in spec.template.metadata.annotations; Knative refuses "
-                  "them here");
-        else if (!routes && settings_stock_ignores(key))
-            found(review, FINDING_ERROR, key, "this has no effect on a Configuration; put it on the Route");
-    }
-    review_labels(review, object);
-    if (routes) {
-        workload->service_annotations = annotations;
-        service_settings_free(service_settings_parse(annotations, &(struct findings){found, review}));
-    }
-}
-
-static void review_workload(struct review *review, const cJSON *object)
-{
-    const char *kind = json_text(JSON_AT(object, "kind"));
-
-    if (!has_prefix(json_text(JSON_AT(object, "apiVersion")), SERVING_PREFIX) ||
-        !(streq(kind, "Service") || streq(kind, "Configuration") || streq(kind, "Revision") ||
-          streq(kind, "Route")))
-        return;
-
-    struct workload *workload = arena_alloc(&review->manifests->arena, 1, sizeof *workload);
-
-    *workload = (struct workload){.kind = kind,
-                                  .namespace = json_text(JSON_AT(object, "metadata", "namespace")),
-                                  .name = json_text(JSON_AT(object, "metadata", "name")),
-                                  .file = review->file,
-                                  .line = yaml_line(object)};
-    DL_APPEND(review->manifests->workloads, workload);
-    if (!streq(kind, "Revision"))
-        review_outer_annotations(review, workload, object);
-    if (!streq(kind, "Route"))
-        review_revision(review, workload,
-                        streq(kind, "Revision") ? object : JSON_AT(object, "spec", "template"));
-}
-
-static void visit_all(struct review *review, void (*visit)(struct review *review, const cJSON *object))
-{
-    const cJSON *document, *item;
-
-    for (const struct manifest_file *file = review->manifests->files; file; file = file->next) {
-        review->file = file->name;
-        cJSON_ArrayForEach (document, file->documents) {
-            visit(review, document);
-            /* A List from kubectl, or a bare array from jq. */
-            const cJSON *list = cJSON_IsArray(document) ? document : JSON_AT(document, "items");
-
-            cJSON_ArrayForEach (item, list)
-                visit(review, item);
-        }
-    }
-}
-
-void manifests_review(struct manifests *manifests, FILE *out)
-{
-    struct review review = {.manifests = manifests, .out = out};
-
-    manifests->cluster = cluster_settings_new();
-    visit_all(&review, review_cluster);
-    visit_all(&review, review_workload);
 }

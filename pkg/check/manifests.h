@@ -1,33 +1,38 @@
 /* The scaling settings in a set of YAML files, and the mistakes among them. */
 #pragma once
 
-#include <stdio.h>
+#include "check/remarks.h"
 
-#include "settings/settings.h"
-
-/* A Service, Configuration, Revision or Route. */
+/* A Service, Configuration, Revision or Route, or one component of an InferenceService. */
 struct workload {
     const char *kind, *namespace, *name, *file;
     int line;
-    bool has_revision; /* it is a Revision, or has a template for one */
+    const char *component; /* predictor, transformer or explainer; NULL for Knative's own kinds */
+    bool has_revision;     /* it is a Revision, or has a template for one */
     struct pairs annotations, service_annotations;
+    struct pairs origins; /* for each annotation that KServe writes, what it makes it from */
     int32_t container_concurrency;
+    bool concurrency_is_default; /* it comes from config-defaults */
     struct workload *prev, *next;
 };
 
 /* Owns all that it points to. Start from a zeroed one. */
 struct manifests {
     struct arena arena;
-    struct manifest_file *files;
+    struct manifest_file *files; /* those that could be read */
+    struct remark *remarks;
     /* Filled by manifests_review. */
     struct pairs autoscaler_config, deployment_config;
+    bool autoscaler_config_given; /* otherwise it holds only what the workloads cannot exist without */
+    int32_t default_concurrency;  /* for a revision that states no containerConcurrency */
     struct cluster_settings *cluster;
     struct workload *workloads;
-    int config_maps, errors, warnings;
+    int config_maps, checked, skipped, errors, warnings;
 };
 
-/* `path` must outlive the manifests; "-" is standard input. */
+/* Reads a file, "-" for standard input, or every manifest below a folder. A file that cannot be read becomes
+ * a remark and does not stop the others; the result is then false, and `err` tells of the last. */
 bool manifests_read(struct manifests *manifests, const char *path, struct err *err);
-/* Call it once, after reading. Prints each mistake to `out` as "FILE:LINE: error: ...", and counts it. */
+/* Call it once, after reading. It completes and counts the remarks, and prints them unless `out` is NULL. */
 void manifests_review(struct manifests *manifests, FILE *out);
 void manifests_free(struct manifests *manifests);

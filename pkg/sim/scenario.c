@@ -15,7 +15,7 @@ static bool take_workloads(struct pairs places[PLACE_COUNT], int32_t *concurrenc
     for (const struct workload *workload = manifests->workloads; workload; workload = workload->next) {
         if (workload->service_annotations.count > 0)
             places[ON_SERVICE] = workload->service_annotations;
-        if (!workload->has_revision)
+        if (!workload->has_revision || (workload->component && !streq(workload->component, "predictor")))
             continue;
         if (chosen)
             return err_set(err, "a replay is of one revision, but the files have both %s:%d and %s:%d",

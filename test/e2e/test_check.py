@@ -2,10 +2,12 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 
 from harness import kpad
+from harness.control_plane import programs
 from harness.kpad import ROOT
 
 SERVICE = """\
@@ -24,6 +26,15 @@ spec:
       containerConcurrency: 10
 """
 CONFIG = "kind: ConfigMap\nmetadata:\n  name: config-autoscaler\ndata:\n  {}\n"
+DEFAULTS = CONFIG.replace("autoscaler", "defaults").format('container-concurrency: "4"')
+INFERENCE_SERVICE = """\
+apiVersion: serving.kserve.io/v1beta1
+kind: InferenceService
+metadata: {name: ranker}
+spec:
+  predictor: {minReplicas: 3, scaleTarget: 2}
+  transformer: {}
+"""
 
 
 def service(inner="", outer=""):
@@ -104,3 +115,70 @@ def test_the_examples_are_clean():
     for example in examples:
         done = kpad.run("check", "--strict", "-f", example)
         assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_folder_is_read_to_its_depth_and_counted(tmp_path):
+    files = {
+        "apps/shop/service.yml": service("autoscaling.knative.dev/min-scale: 2"),
+        "account.json": json.dumps({"apiVersion": "v1", "kind": "ServiceAccount"}),
+        "broken.yaml": "a: b\nc: ]\n",
+        "README.md": "a: [",
+        ".github/ci.yaml": "a: [",
+    }
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+    assert "1 object checked, 1 skipped\n2 errors, 0 warnings\n" in kpad.run("check", "-f", tmp_path).stdout
+
+    done = kpad.run("check", "-o", "json", "-f", tmp_path)
+    result = json.loads(done.stdout)
+    assert done.returncode == 1 and (result["checked"], result["skipped"], result["errors"]) == (1, 1, 2)
+    assert [(each["file"], each["line"], each["severity"]) for each in result["findings"]] == [
+        (f"{tmp_path}/apps/shop/service.yml", 11, "error"),
+        (f"{tmp_path}/broken.yaml", 2, "error"),
+    ]
+
+
+def test_an_empty_folder_does_not_pass(tmp_path):
+    done = kpad.run("check", "-f", tmp_path, ROOT / "config")
+    assert done.returncode == 1 and "has no .yaml" in done.stderr
+
+
+def test_it_agrees_with_kubectl_and_the_api_server(plane, tmp_path):
+    values = ["2", "off", "1e3", "0x1f", "1_000", "[a]", "1:30", "2026-01-01", "1.2.3", "!!str 2", "~", "1\n  x: a"]
+    path, verdicts = tmp_path / "config.yaml", {}
+    for value in values:
+        path.write_text("apiVersion: v1\n" + CONFIG.format(f"x: {value}"))
+        kubectl = [programs() / "kubectl", f"--kubeconfig={plane.kubeconfig}", f"--cache-dir={tmp_path}/cache"]
+        applied = subprocess.run([*kubectl, "apply", "--dry-run=server", "-f", path], capture_output=True, timeout=60)
+        verdicts[value] = applied.returncode
+        assert kpad.run("check", "-f", path).returncode == applied.returncode, value
+    assert set(verdicts.values()) == {0, 1}
+
+
+def test_the_manuals_example_gives_what_it_shows(tmp_path):
+    page = (ROOT / "docs/check.md").read_text()
+    manifest, text, findings = re.findall(r"```(?:yaml|text|json)\n(.*?)```", page, re.DOTALL)[:3]
+    (tmp_path / "shop.yaml").write_text(manifest)
+
+    def output(*flags):
+        return kpad.run("check", *flags, "-f", tmp_path).stdout.replace(str(tmp_path), "manifests")
+
+    assert output().endswith(text)
+    assert json.loads(output("-o", "json")) == json.loads(findings)
+
+
+@pytest.mark.parametrize(
+    ("manifest", "pods"),
+    [
+        (service().replace("containerConcurrency: 10", "") + "---\n" + DEFAULTS, 15),
+        (INFERENCE_SERVICE, 29),
+        (service('autoscaling.knative.dev/initial-scale: "0"'), 6),
+    ],
+    ids=["config-defaults", "InferenceService", "initial-scale"],
+)
+def test_replay_reads_manifests_in_the_same_way(tmp_path, manifest, pods):
+    (tmp_path / "shop.yaml").write_text(manifest)
+    (tmp_path / "load.csv").write_text("time,concurrency\n0,40\n120,40\n")
+    done = kpad.run("replay", tmp_path / "load.csv", "-f", tmp_path / "shop.yaml", "-o", "log")
+    assert done.returncode == 0 and f" to {pods}" in done.stdout, done.stdout + done.stderr
