@@ -2,7 +2,6 @@
  * Service's revision template from the component's fields and the annotations. */
 #include "check/review.h"
 
-#define KSERVE_PREFIX "serving.kserve.io/"
 #define MIN_SCALE AUTOSCALING_PREFIX "min-scale"
 #define MAX_SCALE AUTOSCALING_PREFIX "max-scale"
 

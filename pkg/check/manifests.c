@@ -1,6 +1,7 @@
 /* From documents to objects, and each object to the code that knows its kind. */
 #include "check/manifests.h"
 
+#include <strings.h>
 #include <utlist.h>
 
 #include "check/review.h"
@@ -81,13 +82,32 @@ static void warn_of_plain_workload(struct review *review)
                                annotation->string, manifest->kind, manifest->api_version);
 }
 
+/* The kind that kpad would have checked, had it been spelt right; or NULL. */
+static const char *kind_meant(const struct manifest *manifest)
+{
+    const char *meant = NULL;
+
+    if (strcasecmp(manifest->kind, "ConfigMap") == 0)
+        meant = "ConfigMap";
+    else if (has_prefix(manifest->api_version, "operator.knative.dev/") &&
+             !streq(manifest->kind, "KnativeEventing"))
+        meant = "KnativeServing";
+    else if (has_prefix(manifest->api_version, KSERVE_PREFIX) && JSON_AT(manifest->json, "spec", "predictor"))
+        meant = "InferenceService";
+    return meant && !streq(meant, manifest->kind) ? meant : NULL;
+}
+
 static void skip(struct review *review)
 {
     const cJSON *json = review->manifest->json;
+    const char *meant = kind_meant(review->manifest);
 
     review->manifests->skipped++;
     if (!cJSON_IsObject(json))
         review_error(review, NULL, "this is not an object, and kubectl refuses it");
+    else if (meant)
+        review_error(review, JSON_AT(json, "kind"), "there is no kind \"%.100s\"; did you mean %s?",
+                     review->manifest->kind, meant);
     else if (*review->manifest->kind)
         warn_of_plain_workload(review);
     else if (JSON_AT(json, "metadata"))

@@ -5,6 +5,7 @@
 #include "check/manifests.h"
 #include "settings/table.h"
 
+#define KSERVE_PREFIX "serving.kserve.io/"
 #define CONFIG_DEFAULTS "config-defaults"
 #define CONTAINER_CONCURRENCY "containerConcurrency"
 
