@@ -1,6 +1,7 @@
 #include "check/effective.h"
 
 #include "base/buf.h"
+#include "base/clock.h"
 #include "settings/service_settings.h"
 #include "settings/table.h"
 
@@ -79,19 +80,34 @@ static void print_revision(FILE *out, const struct manifests *manifests, const s
     }
 }
 
+/* Prints one of a Service's settings if it is there and valid. Returns whether it is in force. */
+static bool print_service_row(FILE *out, int row, struct pairs annotations, const char *remark)
+{
+    struct pair given = setting_given(row, ON_SERVICE, annotations);
+    struct setting_value value = {.time = NEVER};
+    struct service_settings *schedule = given.key && row == SET_SERVICE_SCHEDULE
+                                            ? service_settings_parse((struct pairs){&given, 1}, NULL)
+                                            : NULL;
+    bool valid = schedule || (given.key && setting_parse(row, ON_SERVICE, given.value, &value));
+    bool ended = value.time <= clock_wall();
+
+    service_settings_free(schedule);
+    if (valid) {
+        char *source = xasprintf("annotation %s%s%s", given.key, remark, ended ? "; it has ended" : "");
+
+        print_row(out, setting_name(row), given.value, source);
+        free(source);
+    }
+    return valid && !ended;
+}
+
 static void print_service(FILE *out, const struct workload *workload)
 {
     for (int row = SETTING_COUNT; row < ROW_COUNT; row++) {
-        struct pair given = setting_given(row, ON_SERVICE, workload->service_annotations);
-        struct service_settings *valid =
-            given.key ? service_settings_parse((struct pairs){&given, 1}, NULL) : NULL;
-        char source[96];
+        bool own = print_service_row(out, row, workload->service_annotations, "");
 
-        if (!valid)
-            continue;
-        snprintf(source, sizeof source, "annotation %s", given.key);
-        print_row(out, setting_name(row), given.value, source);
-        service_settings_free(valid);
+        print_service_row(out, row, workload->annotations,
+                          own ? " on the revision; the Service's own wins" : " on the revision");
     }
 }
 

@@ -1,5 +1,6 @@
 /* What can be wrong with a revision's annotations. */
 #include "settings/findings.h"
+#include "settings/service_settings.h"
 
 struct review {
     const struct cluster_settings *cluster;
@@ -15,7 +16,7 @@ static void check_annotation(const struct review *review, const struct pair *pai
     /* Another autoscaler may have keys, metrics and algorithms of its own. */
     bool may_be_foreign =
         row < 0 ? has_prefix(pair->key, AUTOSCALING_PREFIX) : row == SET_METRIC || row == SET_ALGORITHM;
-    if (review->settings.other_class && may_be_foreign)
+    if ((review->settings.other_class && may_be_foreign) || setting_find(ON_SERVICE, pair->key) >= 0)
         return;
     if (row < 0) {
         findings_unknown_key(findings, ON_REVISION, pair->key);
@@ -107,4 +108,5 @@ void settings_check_annotations(const struct cluster_settings *cluster, struct p
     for (size_t i = 0; i < annotations.count; i++)
         check_annotation(&review, &annotations.items[i]);
     check_bounds(&review);
+    service_settings_check_template(annotations, findings);
 }

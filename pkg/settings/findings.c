@@ -121,13 +121,15 @@ void findings_unknown_key(const struct findings *findings, enum setting_place pl
     const struct setting_key *keys = setting_table[meant].keys;
     const char *in = prepositions[place], *here = setting_place_name(place);
     enum setting_place home = setting_home(meant);
+    /* A Service's keys work on its revision template too. */
+    const char *spelling = keys[place == ON_REVISION && home == ON_SERVICE ? home : place].name;
     if (nearest == FAR) {
         if (place == IN_CONFIG_AUTOSCALER || (place == ON_REVISION && has_prefix(key, AUTOSCALING_PREFIX)))
             findings_report(findings, FINDING_WARNING, key,
                             "%.200s is not a known key %s %s, and has no effect", key, in, here);
-    } else if (keys[place].name) {
+    } else if (spelling) {
         findings_report(findings, FINDING_WARNING, key, "%.200s has no effect %s %s; did you mean %s?", key,
-                        in, here, keys[place].name);
+                        in, here, spelling);
     } else {
         findings_report(findings, nearest ? FINDING_WARNING : FINDING_ERROR, key,
                         "%.200s has no effect %s %s; set %s %s %s", key, in, here, keys[home].name,

@@ -3,22 +3,31 @@
 #include "settings/findings.h"
 #include "settings/schedule.h"
 
-struct service_settings {
-    int32_t min, max, pin;
-    msec pin_ends;
+struct count {
+    int32_t pods; /* NO_BOUND when the annotation is absent or bad */
+    msec ends;    /* wall time, or NEVER */
+};
+
+/* What one object's annotations say. */
+struct layer {
+    struct count min, max, pin;
     struct schedule *schedule;
 };
 
-/* Its number is NO_BOUND when the annotation is absent or bad. */
-static struct setting_value read_count(enum service_setting row, struct pairs annotations,
-                                       const struct findings *findings)
+struct service_settings {
+    struct layer own, template;
+    char revision[]; /* whose template that is */
+};
+
+static struct count read_count(enum service_setting row, struct pairs annotations,
+                               const struct findings *findings)
 {
-    struct setting_value value = {.number = NO_BOUND};
+    struct setting_value value = {.number = NO_BOUND, .time = NEVER};
     struct pair given = setting_given(row, ON_SERVICE, annotations);
     if (given.key && !setting_parse(row, ON_SERVICE, given.value, &value))
         findings_report(findings, FINDING_ERROR, given.key, "%s: %s; it is ignored", given.key,
                         setting_complaint(row, ON_SERVICE, given.value).text);
-    return value;
+    return (struct count){(int32_t)value.number, value.time};
 }
 
 static struct schedule *read_schedule(struct pairs annotations, const struct findings *findings)
@@ -45,49 +54,120 @@ static void check_keys(struct pairs annotations, const struct findings *findings
     }
 }
 
-struct service_settings *service_settings_parse(struct pairs annotations, const struct findings *findings)
+static struct layer read_layer(struct pairs annotations, const struct findings *findings)
 {
-    struct service_settings read = {0};
-    read.min = (int32_t)read_count(SET_SERVICE_MIN, annotations, findings).number;
-    read.max = (int32_t)read_count(SET_SERVICE_MAX, annotations, findings).number;
-    read.schedule = read_schedule(annotations, findings);
-    struct setting_value pin = read_count(SET_SERVICE_PIN, annotations, findings);
-    read.pin = (int32_t)pin.number;
-    read.pin_ends = pin.time;
-    check_keys(annotations, findings);
-
-    if (read.max == 0)
-        read.max = NO_BOUND;
-    if (read.max != NO_BOUND && read.min > read.max) {
+    struct layer layer;
+    layer.min = read_count(SET_SERVICE_MIN, annotations, findings);
+    layer.max = read_count(SET_SERVICE_MAX, annotations, findings);
+    layer.schedule = read_schedule(annotations, findings);
+    layer.pin = read_count(SET_SERVICE_PIN, annotations, findings);
+    if (layer.max.pods > 0 && layer.min.pods > layer.max.pods) {
         const char *key = setting_table[SET_SERVICE_MIN].keys[ON_SERVICE].name;
         findings_report(findings, FINDING_WARNING, key, "%s \"%d\" is above %s \"%d\"; the maximum wins", key,
-                        read.min, setting_name(SET_SERVICE_MAX), read.max);
+                        layer.min.pods, setting_name(SET_SERVICE_MAX), layer.max.pods);
     }
-    if (read.min == NO_BOUND && read.max == NO_BOUND && read.pin == NO_BOUND && !read.schedule)
+    return layer;
+}
+
+static bool sets_a_bound(const struct layer *layer)
+{
+    return layer->min.pods != NO_BOUND || layer->max.pods > 0 || layer->pin.pods != NO_BOUND ||
+           layer->schedule;
+}
+
+static struct service_settings *settings_of(struct layer own, struct layer template, const char *revision)
+{
+    if (!sets_a_bound(&own) && !sets_a_bound(&template))
         return NULL;
-    return memcpy(xcalloc(1, sizeof read), &read, sizeof read);
+    size_t size = strlen(revision) + 1;
+    struct service_settings *settings = xcalloc(1, sizeof *settings + size);
+    settings->own = own;
+    settings->template = template;
+    memcpy(settings->revision, revision, size);
+    return settings;
+}
+
+struct service_settings *service_settings_parse(struct pairs annotations, const struct findings *findings)
+{
+    struct layer own = read_layer(annotations, findings);
+    check_keys(annotations, findings);
+    return settings_of(own, read_layer((struct pairs){0}, NULL), "");
+}
+
+struct service_settings *service_settings_resolve(struct pairs own, struct pairs template,
+                                                  const char *revision)
+{
+    return settings_of(read_layer(own, NULL), read_layer(template, NULL), revision);
+}
+
+void service_settings_check_template(struct pairs annotations, const struct findings *findings)
+{
+    schedule_free(read_layer(annotations, findings).schedule);
 }
 
 void service_settings_free(struct service_settings *settings)
 {
-    if (settings)
-        schedule_free(settings->schedule);
+    if (settings) {
+        schedule_free(settings->own.schedule);
+        schedule_free(settings->template.schedule);
+    }
     free(settings);
+}
+
+/* A count that is in force, and the revision that it comes from, if any. */
+struct choice {
+    struct count count;
+    const char *from;
+};
+
+static struct choice choose(struct count own, struct count template, const char *revision, msec wall)
+{
+    if (own.pods != NO_BOUND && wall < own.ends)
+        return (struct choice){own, NULL};
+    if (template.pods != NO_BOUND && wall < template.ends)
+        return (struct choice){template, revision};
+    return (struct choice){{NO_BOUND, NEVER}, NULL};
+}
+
+static void apply_schedule(const struct service_settings *settings, msec wall, struct service_bounds *bounds)
+{
+    const struct schedule *own = settings->own.schedule;
+    const char *from = own ? NULL : settings->revision;
+    if (!own && !settings->template.schedule)
+        return;
+    schedule_apply(own ? own : settings->template.schedule, wall, bounds);
+    if (bounds->min_scheduled) {
+        bounds->min_ends = NEVER;
+        bounds->min_from = from;
+    }
+    if (bounds->max_scheduled) {
+        bounds->max_ends = NEVER;
+        bounds->max_from = from;
+    }
 }
 
 struct service_bounds service_bounds_at(const struct service_settings *settings, msec wall)
 {
+    static const struct layer EMPTY = {{NO_BOUND, NEVER}, {NO_BOUND, NEVER}, {NO_BOUND, NEVER}, NULL};
+    const struct layer *own = settings ? &settings->own : &EMPTY;
+    const struct layer *template = settings ? &settings->template : &EMPTY;
+    const char *revision = settings ? settings->revision : NULL;
+    struct choice min = choose(own->min, template->min, revision, wall);
+    struct choice max = choose(own->max, template->max, revision, wall);
+    struct choice pin = choose(own->pin, template->pin, revision, wall);
     struct service_bounds bounds = {
-        .min = NO_BOUND, .max = NO_BOUND, .pin = NO_BOUND, .pin_ends = NEVER, .next_change = NEVER};
-    if (!settings)
-        return bounds;
-    bounds.min = settings->min;
-    bounds.max = settings->max;
-    if (settings->pin != NO_BOUND && wall < settings->pin_ends) {
-        bounds.pin = settings->pin;
-        bounds.pin_ends = bounds.next_change = settings->pin_ends;
-    }
-    if (settings->schedule)
-        schedule_apply(settings->schedule, wall, &bounds);
+        .min = min.count.pods,
+        .max = max.count.pods == 0 ? NO_BOUND : max.count.pods,
+        .pin = pin.count.pods,
+        .min_ends = min.count.ends,
+        .max_ends = max.count.ends,
+        .pin_ends = pin.count.ends,
+        .next_change = MIN(min.count.ends, MIN(max.count.ends, pin.count.ends)),
+        .min_from = min.from,
+        .max_from = max.from,
+        .pin_from = pin.from,
+    };
+    if (settings)
+        apply_schedule(settings, wall, &bounds);
     return bounds;
 }

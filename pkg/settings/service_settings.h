@@ -1,4 +1,5 @@
-/* The settings of a whole Service, which Knative copies to its Route. */
+/* The settings of a whole Service, which Knative copies to its Route. Its revision template may hold them
+ * too. */
 #pragma once
 
 #include "settings/settings.h"
@@ -8,6 +9,12 @@ struct service_settings;
 /* Returns NULL when no valid one is set. A bad value is reported as an error, quoted, and ignored; `findings`
  * may be NULL. A schedule's time zones are read from disk here, once each. */
 struct service_settings *service_settings_parse(struct pairs annotations, const struct findings *findings);
+/* The same, without findings, and with the annotations of the revision that speaks for the Service. Those
+ * count for each key that the Service does not set itself, or no longer. Copies the revision's name. */
+struct service_settings *service_settings_resolve(struct pairs own, struct pairs template,
+                                                  const char *revision);
+/* Reports what is wrong with the values of these settings among a revision's annotations. */
+void service_settings_check_template(struct pairs annotations, const struct findings *findings);
 void service_settings_free(struct service_settings *settings); /* accepts NULL */
 
 #define NO_BOUND (-1)
@@ -15,8 +22,10 @@ void service_settings_free(struct service_settings *settings); /* accepts NULL *
 struct service_bounds {
     int32_t min, max, pin;             /* each NO_BOUND when not in force; a maximum is at least 1 */
     bool min_scheduled, max_scheduled; /* set by a window of the schedule */
-    msec pin_ends;                     /* wall time, or NEVER */
+    msec min_ends, max_ends, pin_ends; /* wall time, or NEVER */
     msec next_change;                  /* wall time, after now, before which none of this changes; or NEVER */
+    /* The revision whose annotation sets each, or NULL for the Service's own. Borrowed from the settings. */
+    const char *min_from, *max_from, *pin_from;
 };
 
 /* Pure. Accepts NULL. */

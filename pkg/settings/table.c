@@ -172,11 +172,11 @@ const struct setting_row setting_table[ROW_COUNT] = {
 
     [SET_SERVICE_MIN] = {
         {SERVICE_ANNOTATION("service-min-scale", AT_LEAST(0))},
-        TYPE_INTEGER, NULL, "3",
+        TYPE_COUNT_UNTIL, NULL, "3",
         "The fewest pods of the whole Service, shared by the traffic split."},
     [SET_SERVICE_MAX] = {
         {SERVICE_ANNOTATION("service-max-scale", AT_LEAST(0))},
-        TYPE_INTEGER, NULL, "20",
+        TYPE_COUNT_UNTIL, NULL, "20",
         "The most pods over all the revisions that get traffic; 0 is no maximum."},
     [SET_SERVICE_SCHEDULE] = {
         {SERVICE_ANNOTATION("service-scale-schedule", ANY)},
@@ -184,7 +184,7 @@ const struct setting_row setting_table[ROW_COUNT] = {
         "Weekly windows that replace the Service's minimum or maximum."},
     [SET_SERVICE_PIN] = {
         {SERVICE_ANNOTATION("service-pinned-scale", AT_LEAST(0))},
-        TYPE_PIN, NULL, "4 until 2030-01-02T15:00:00Z",
+        TYPE_COUNT_UNTIL, NULL, "4 until 2030-01-02T15:00:00Z",
         "Holds the Service at this many pods in all, whatever its load and other bounds; 0 stops it."},
 };
 /* clang-format on */

@@ -26,7 +26,7 @@ enum setting_type {
     TYPE_ALGORITHM,
     TYPE_STEP,
     TYPE_GOAL,
-    TYPE_PIN,
+    TYPE_COUNT_UNTIL,
     TYPE_SCHEDULE, /* read by schedule_parse, not by setting_parse */
 };
 
@@ -54,7 +54,7 @@ extern const struct setting_row setting_table[ROW_COUNT];
 
 struct setting_value {
     double number; /* also a boolean, a choice's enum, or a duration */
-    msec time;     /* a step's period, a goal's wait, or a pin's end */
+    msec time;     /* a step's period, a goal's wait, or a count's end */
     bool percent;  /* of a step */
 };
 

@@ -98,7 +98,7 @@ static bool read_goal(const char *text, struct setting_value *value)
     return true;
 }
 
-static bool read_pin(const char *text, struct setting_value *value)
+static bool read_count_until(const char *text, struct setting_value *value)
 {
     static const char until[] = " until ";
     const char *end = strstr(text, until);
@@ -142,8 +142,8 @@ static bool read_value(enum setting_type type, enum setting_place place, const c
         return read_step(text, value);
     case TYPE_GOAL:
         return read_goal(text, value);
-    case TYPE_PIN:
-        return read_pin(text, value);
+    case TYPE_COUNT_UNTIL:
+        return read_count_until(text, value);
     case TYPE_SCHEDULE:
         break;
     }
@@ -208,7 +208,7 @@ void setting_put_valid(struct buf *out, int row, enum setting_place place)
         [TYPE_ALGORITHM] = {"linear or weighted-exponential", ""},
         [TYPE_STEP] = {"PODS/PERIOD or PERCENT%/PERIOD with a period from 1s to 1h, or off", ""},
         [TYPE_GOAL] = {WAIT_GOAL_FORM ", or off", ""},
-        [TYPE_PIN] = {"a whole number", ", alone or followed by until and an RFC 3339 time"},
+        [TYPE_COUNT_UNTIL] = {"a whole number", ", alone or followed by until and an RFC 3339 time"},
         [TYPE_SCHEDULE] = {"windows of DAYS HH:MM-HH:MM ZONE min=N max=N, with ; between them", ""},
     };
     enum setting_type type = setting_table[row].type;

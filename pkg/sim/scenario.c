@@ -109,7 +109,8 @@ bool scenario_build(struct scenario *scenario, const struct manifests *manifests
     cluster_settings_load(scenario->cluster, CONFIG_AUTOSCALER, places[IN_CONFIG_AUTOSCALER], &findings);
     cluster_settings_load(scenario->cluster, CONFIG_DEPLOYMENT, places[IN_CONFIG_DEPLOYMENT], &findings);
     settings_check_annotations(scenario->cluster, places[ON_REVISION], &findings);
-    scenario->service = service_settings_parse(places[ON_SERVICE], &findings);
+    service_settings_free(service_settings_parse(places[ON_SERVICE], &findings));
+    scenario->service = service_settings_resolve(places[ON_SERVICE], places[ON_REVISION], "template");
     scenario->options.cluster = scenario->cluster;
     scenario->options.annotations = places[ON_REVISION];
     scenario->options.service = scenario->service;

@@ -68,11 +68,20 @@ def test_each_setting_is_shown_with_its_source(check):
         assert re.search(row, done.stdout), done.stdout
 
 
+def test_a_bound_on_the_template_is_shown_with_what_hides_it(check):
+    inner = "{serving.knative.dev/service-min-scale: '2', serving.knative.dev/service-max-scale: '5'}"
+    outer = inner.replace("'2'", "4 until 2001-01-01T00:00:00Z").replace("5", "9")
+    done = check(service(inner, outer), flags=["--strict"])
+    assert done.returncode == 0, done.stdout
+    for row in (r"4 until 2001.*; it has ended", r"min-scale +2 .* on the revision", r"max-scale +5 .* own wins"):
+        assert re.search(row + "\n", done.stdout), done.stdout
+
+
 @pytest.mark.parametrize(
     ("content", "line", "words"),
     [
         (service("autoscaling.knative.dev/window: soon"), 11, '"soon"'),
-        (service('serving.knative.dev/service-min-scale: "2"'), 11, "no effect"),
+        (service("serving.knative.dev/service-min-scale: 2 until noon"), 11, "RFC 3339"),
         (service(outer='autoscaling.knative.dev/min-scale: "2"'), 6, "spec.template"),
         (service(outer="serving.knative.dev/service-scale-schedule: Mon 8-18 min=1"), 6, "8-18"),
         (service("{autoscaling.knative.dev/min-scale: '5', autoscaling.knative.dev/max-scale: '2'}"), 11, "max-scale"),
@@ -156,6 +165,12 @@ def test_it_agrees_with_kubectl_and_the_api_server(plane, tmp_path):
     assert set(verdicts.values()) == {0, 1}
 
 
+def test_the_manuals_inference_service_is_clean(check):
+    page = (ROOT / "docs/settings.md").read_text()
+    done = check(re.search(r"```yaml\n(apiVersion: serving.kserve.*?)```", page, re.DOTALL)[1], flags=["--strict"])
+    assert done.returncode == 0 and re.search(r"service-min-scale +3 until", done.stdout), done.stdout
+
+
 def test_the_manuals_example_gives_what_it_shows(tmp_path):
     page = (ROOT / "docs/check.md").read_text()
     manifest, text, findings = re.findall(r"```(?:yaml|text|json)\n(.*?)```", page, re.DOTALL)[:3]
@@ -174,8 +189,9 @@ def test_the_manuals_example_gives_what_it_shows(tmp_path):
         (service().replace("containerConcurrency: 10", "") + "---\n" + DEFAULTS, 15),
         (INFERENCE_SERVICE, 29),
         (service('autoscaling.knative.dev/initial-scale: "0"'), 6),
+        (service('serving.knative.dev/service-min-scale: "9"'), 9),
     ],
-    ids=["config-defaults", "InferenceService", "initial-scale"],
+    ids=["config-defaults", "InferenceService", "initial-scale", "template"],
 )
 def test_replay_reads_manifests_in_the_same_way(tmp_path, manifest, pods):
     (tmp_path / "shop.yaml").write_text(manifest)

@@ -142,6 +142,46 @@ TEST(a_pin_ends_by_itself)
     assert_true(stopped.pin == 0 && stopped.pin_ends == NEVER);
 }
 
+TEST(a_minimum_and_a_maximum_end_by_themselves)
+{
+    msec noon = at("2026-01-05T12:00:00Z");
+    struct pairs annotations =
+        PAIRS({SERVICE_MIN, "3 until 2026-01-05T12:00:00Z"}, {SERVICE_MAX, "9 until 2026-01-05T13:00:00Z"});
+    struct service_bounds both = bounds_at(annotations, noon - 1), one = bounds_at(annotations, noon),
+                          none = bounds_at(annotations, noon + HOUR);
+    assert_true(both.min == 3 && both.min_ends == noon && both.next_change == noon);
+    assert_true(one.min == NO_BOUND && one.max == 9 && one.max_ends == noon + HOUR);
+    assert_true(one.next_change == noon + HOUR && none.max == NO_BOUND && none.next_change == NEVER);
+}
+
+TEST(the_template_speaks_for_each_key_that_the_service_does_not_set)
+{
+    const struct {
+        struct pairs own, template;
+        int32_t min, max;
+        bool min_from_template;
+    } rows[] = {
+        {NO_PAIRS, PAIRS({SERVICE_MIN, "2"}), 2, NO_BOUND, true},
+        {PAIRS({SERVICE_MIN, "0"}), PAIRS({SERVICE_MIN, "2"}, {SERVICE_MAX, "5"}), 0, 5, false},
+        {PAIRS({SERVICE_MAX, "0"}), PAIRS({SERVICE_MAX, "5"}), NO_BOUND, NO_BOUND, false},
+        {PAIRS({SERVICE_MIN, "many"}), PAIRS({SERVICE_MIN, "2"}), 2, NO_BOUND, true},
+        {PAIRS({SERVICE_MIN, "9 until 2026-01-05T13:00:00Z"}), PAIRS({SERVICE_MIN, "2"}), 9, NO_BOUND, false},
+        {PAIRS({SERVICE_MIN, "9 until 2026-01-05T12:00:00Z"}), PAIRS({SERVICE_MIN, "2"}), 2, NO_BOUND, true},
+        {PAIRS({SERVICE_MIN, "1"}), PAIRS({SCHEDULE, "Mon 08:00-18:00 UTC min=4"}), 4, NO_BOUND, true},
+        {PAIRS({SCHEDULE, "Tue 08:00-18:00 UTC min=3"}), PAIRS({SCHEDULE, "Mon 08:00-18:00 UTC min=4"}),
+         NO_BOUND, NO_BOUND, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct service_settings *settings = service_settings_resolve(rows[i].own, rows[i].template, "shop-2");
+        struct service_bounds bounds = service_bounds_at(settings, at("2026-01-05T12:00:00Z"));
+        assert_int_equal(bounds.min, rows[i].min);
+        assert_int_equal(bounds.max, rows[i].max);
+        assert_string_equal(bounds.min_from ? bounds.min_from : "",
+                            rows[i].min_from_template ? "shop-2" : "");
+        service_settings_free(settings);
+    }
+}
+
 TEST(bad_values_name_their_cause_and_are_ignored)
 {
     static const struct {
@@ -194,6 +234,8 @@ int main(void)
         cmocka_unit_test(nothing_changes_before_next_change),
         cmocka_unit_test(zones_agree_with_the_c_library),
         cmocka_unit_test(a_pin_ends_by_itself),
+        cmocka_unit_test(a_minimum_and_a_maximum_end_by_themselves),
+        cmocka_unit_test(the_template_speaks_for_each_key_that_the_service_does_not_set),
         cmocka_unit_test(bad_values_name_their_cause_and_are_ignored),
         cmocka_unit_test(a_schedule_has_at_most_32_windows),
     };
