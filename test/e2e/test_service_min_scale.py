@@ -84,7 +84,7 @@ def test_a_bad_value_is_ignored_with_an_event_on_the_route_and_the_service(shop)
     assert app.steps == [0]
 
 
-def test_the_key_on_a_template_is_ignored_with_an_event(shop):
-    app = shop.deploy_asleep(serving(service_min_scale=3))
-    assert "service-min-scale" in app.autoscaler.gets_event("InvalidAnnotation")["message"]
+def test_a_bad_value_on_a_template_is_ignored_with_an_event(shop):
+    app = shop.deploy_asleep(serving(service_min_scale="3 until noon"))
+    assert "3 until noon" in app.autoscaler.gets_event("InvalidAnnotation")["message"]
     assert app.steps == [0]
