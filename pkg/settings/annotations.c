@@ -1,6 +1,7 @@
 /* What can be wrong with a revision's annotations. */
 #include "settings/findings.h"
 #include "settings/service_settings.h"
+#include "settings/signal_findings.h"
 
 struct review {
     const struct cluster_settings *cluster;
@@ -109,4 +110,5 @@ void settings_check_annotations(const struct cluster_settings *cluster, struct p
         check_annotation(&review, &annotations.items[i]);
     check_bounds(&review);
     service_settings_check_template(annotations, findings);
+    signals_check(annotations, findings);
 }

@@ -22,6 +22,9 @@ enum setting {
     SET_RPS_TARGET_DEFAULT,
     SET_TARGET_UTILIZATION,
     SET_CONCURRENCY_TARGET_PERCENTAGE,
+    SET_SIGNALS,
+    SET_SIGNALS_PORT,
+    SET_SIGNALS_PATH,
     SET_ALGORITHM,
     SET_BURST_CAPACITY,
     SET_ACTIVATOR_CAPACITY,
@@ -67,6 +70,8 @@ struct scale_down_step {
 struct settings {
     bool other_class;           /* the revision is not kpad's to scale */
     bool capacity_is_container; /* containerConcurrency decides the capacity */
+    bool has_signals;      /* their list is valid and not empty; settings_text gives it, and their path */
+    uint16_t signals_port; /* 0 for the container's serving port */
     struct wait_goal wait_goal;
     enum scaling_metric metric;
     enum averaging averaging;
@@ -106,7 +111,7 @@ void cluster_settings_free(struct cluster_settings *cluster); /* accepts NULL */
 bool cluster_settings_load(struct cluster_settings *cluster, const char *config_map, struct pairs data,
                            const struct findings *findings);
 
-/* An annotation beats the ConfigMap, which beats the default; a bad annotation is ignored. Allocates nothing.
+/* An annotation beats the ConfigMap, which beats the default; a bad annotation is ignored. Keeps no memory.
  */
 void settings_resolve(struct settings *settings, const struct cluster_settings *cluster,
                       struct pairs annotations, int32_t container_concurrency);

@@ -52,6 +52,18 @@ const struct setting_row setting_table[ROW_COUNT] = {
         {CONFIG("container-concurrency-target-percentage", UP_TO(100))},
         TYPE_NUMBER, "70", "80",
         "How full to run each pod, for concurrency. A value up to 1 is a fraction, so 1 means 100%."},
+    [SET_SIGNALS] = {
+        {OWN_ANNOTATION("signals", ANY)},
+        TYPE_SIGNALS, NULL, "vllm:kv_cache_usage_perc=0.7; cpu=70%",
+        "More to scale on, each with what one pod should carry. The largest demand wins."},
+    [SET_SIGNALS_PORT] = {
+        {OWN_ANNOTATION("signals-port", ANY)},
+        TYPE_PORT, NULL, "8002",
+        "The port of the application's metrics page. Without it, the container's serving port."},
+    [SET_SIGNALS_PATH] = {
+        {OWN_ANNOTATION("signals-path", ANY)},
+        TYPE_PATH, "/metrics", "/actuator/prometheus",
+        "The path of the application's metrics page."},
     [SET_ALGORITHM] = {
         {RENAMED("metric-aggregation-algorithm", "metricAggregationAlgorithm", ANY)},
         TYPE_ALGORITHM, "linear", "weighted-exponential",

@@ -23,6 +23,9 @@ enum setting_type {
     TYPE_SECONDS, /* a duration in whole seconds */
     TYPE_CLASS,
     TYPE_METRIC,
+    TYPE_SIGNALS, /* its number is that of its entries */
+    TYPE_PORT,
+    TYPE_PATH,
     TYPE_ALGORITHM,
     TYPE_STEP,
     TYPE_GOAL,

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/parse.h"
+#include "settings/signals.h"
 #include "settings/table.h"
 
 #define NANOSECONDS_PER_MSEC 1000000
@@ -71,6 +72,16 @@ static bool read_class(const char *text, enum setting_place place, double *numbe
            !streq(text + length - strlen(reserved), reserved);
 }
 
+static bool read_signals(const char *text, double *number, struct err *err)
+{
+    struct signal_list *list = signal_list_parse(text, err);
+    if (!list)
+        return false;
+    *number = (double)list->count;
+    signal_list_free(list);
+    return true;
+}
+
 static bool read_step(const char *text, struct setting_value *value)
 {
     if (streq(text, "off"))
@@ -134,6 +145,12 @@ static bool read_value(enum setting_type type, enum setting_place place, const c
         yes = streq(text, "rps");
         value->number = yes ? METRIC_RPS : METRIC_CONCURRENCY;
         return yes || streq(text, "concurrency");
+    case TYPE_SIGNALS:
+        return read_signals(text, &value->number, &(struct err){0});
+    case TYPE_PORT:
+        return read_integer(text, &value->number) && signals_port_is_valid((int32_t)value->number);
+    case TYPE_PATH:
+        return signals_path_is_valid(text);
     case TYPE_ALGORITHM:
         yes = streq(text, "weighted-exponential") || streq(text, "weightedExponential");
         value->number = yes ? AVERAGE_WEIGHTED : AVERAGE_LINEAR;
@@ -205,6 +222,9 @@ void setting_put_valid(struct buf *out, int row, enum setting_place place)
         [TYPE_SECONDS] = {"a duration", " in whole seconds"},
         [TYPE_CLASS] = {"an autoscaler class", ""},
         [TYPE_METRIC] = {"concurrency or rps", ""},
+        [TYPE_SIGNALS] = {"up to 8 of NAME=TARGET, with ; between them", ""},
+        [TYPE_PORT] = {"a port other than queue-proxy's 8012, 8013, 8022 and 8112", ""},
+        [TYPE_PATH] = {"a URL path that starts with / and has no spaces", ""},
         [TYPE_ALGORITHM] = {"linear or weighted-exponential", ""},
         [TYPE_STEP] = {"PODS/PERIOD or PERCENT%/PERIOD with a period from 1s to 1h, or off", ""},
         [TYPE_GOAL] = {WAIT_GOAL_FORM ", or off", ""},
@@ -221,6 +241,8 @@ struct err setting_complaint(int row, enum setting_place place, const char *text
 {
     struct err complaint;
     struct buf valid = {0};
+    if (setting_table[row].type == TYPE_SIGNALS && !read_signals(text, &(double){0}, &complaint))
+        return complaint;
     setting_put_valid(&valid, row, place);
     err_set(&complaint, "\"%.100s\" is not %s (such as \"%s\")", text, buf_text(&valid),
             setting_table[row].example);
