@@ -34,6 +34,20 @@ enum http_parsed http_parse_request(struct http_message *request, const char *by
 enum http_parsed http_parse_response(struct http_message *response, const char *bytes, size_t length,
                                      bool ended);
 
+/* A response whose body may be large, and is handed on as it comes. Each callback may refuse the rest. */
+struct http_stream_handler {
+    bool (*head)(void *arg, const struct http_message *response);
+    bool (*body)(void *arg, const char *bytes, size_t length); /* without the framing of chunks */
+};
+
+struct http_stream *http_stream_new(const struct http_stream_handler *handler, void *arg);
+void http_stream_free(struct http_stream *stream);  /* accepts NULL */
+void http_stream_reset(struct http_stream *stream); /* before each response */
+/* Takes only the new bytes; none says that the peer has closed. A refusal is HTTP_MALFORMED. The complete
+ * response has neither headers nor body. */
+enum http_parsed http_stream_feed(struct http_stream *stream, struct http_message *response,
+                                  const char *bytes, size_t length);
+
 struct span http_header(const struct http_message *message, const char *name); /* empty when absent */
 bool span_is(struct span span, const char *text);                              /* in any case */
 bool span_starts(struct span span, const char *prefix);

@@ -57,6 +57,8 @@ void http_client_send(struct http_client *client, const char *request)
 {
     assert(!http_client_busy(client));
     client->request = request;
+    if (client->stream)
+        http_stream_reset(client->stream);
     if (!client->reused || !write_request(client))
         dial(client, request);
 }
@@ -89,14 +91,16 @@ static void take_bytes(struct http_client *client, const char *bytes, size_t len
         length = client->partial.length;
     }
     struct http_message response;
-    switch (http_parse_response(&response, bytes, length, ended)) {
+    client->reused = false; /* the peer has taken the request, so it does not go out again */
+    switch (client->stream ? http_stream_feed(client->stream, &response, bytes, length)
+                           : http_parse_response(&response, bytes, length, ended)) {
     case HTTP_COMPLETE:
         succeed(client, &response, ended);
         break;
     case HTTP_INCOMPLETE:
         if (ended)
             fail(client, "the connection closed before the response was complete");
-        else if (!continued)
+        else if (!continued && !client->stream)
             buf_append(&client->partial, bytes, length);
         break;
     case HTTP_MALFORMED:
@@ -110,13 +114,13 @@ static void take_bytes(struct http_client *client, const char *bytes, size_t len
 
 static void read_response(struct http_client *client)
 {
-    char bytes[4096];
-    ssize_t length = recv(client->io.fd, bytes, sizeof bytes, 0);
+    char bytes[64 << 10]; /* one read for each turn of the loop, so that a large body delays nothing else */
+    ssize_t length = recv(client->io.fd, bytes, client->stream ? sizeof bytes : 4096, 0);
     if (length < 0 && would_block())
         return;
     if (!http_client_busy(client))
         http_client_close(client);
-    else if (length <= 0 && client->reused && !client->partial.length)
+    else if (length <= 0 && client->reused)
         dial(client, client->request);
     else if (length < 0)
         fail(client, strerror(errno));

@@ -18,11 +18,12 @@ struct http_client {
     ev_io io; /* reads even while idle, to see the peer close and to spare the calls that would change that */
     struct ev_loop *loop;
     http_client_fn *done;
-    const char *request; /* NULL while idle */
-    struct buf partial;  /* of a response that comes in pieces */
+    const char *request;        /* NULL while idle */
+    struct buf partial;         /* of a response that comes in pieces */
+    struct http_stream *stream; /* NULL, unless the owner sets one of its own to take the responses */
     union address address;
-    int dial_error;
-    bool reused; /* the connection has carried a response before */
+    uint16_t dial_error;
+    bool reused; /* the connection has carried a response, and nothing yet of the next */
 };
 
 void http_client_init(struct http_client *client, struct ev_loop *loop, const union address *address,
