@@ -20,10 +20,12 @@ CFLAGS    ?= -O2 -g
 WARNINGS  := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror
 HARDENING := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3 -fstack-protector-strong -fstack-clash-protection -fPIE
 SANITIZE  := -O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
+# Expanded when it is used, since the set-up may have to install pkg-config first.
+GLIB       = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I glib-2.0))
 # Without contraction, averages round as Knative's do on every processor.
 COMMON    := -std=gnu17 -ffp-contract=off -D_GNU_SOURCE -DKPAD_VERSION='"$(VERSION)"' -Ipkg -I$(BUILD)/gen $(CPPFLAGS)
 LINK      := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--build-id,--as-needed $(LDFLAGS)
-LDLIBS    := -lcurl -lcjson -lyaml -lssl -lcrypto -lev -lwslay -lhttp_parser -lprotobuf-c -lm
+LDLIBS    := -lcurl -lcjson -lyaml -lssl -lcrypto -lev -lwslay -lhttp_parser -lprotobuf-c -lglib-2.0 -lm
 
 PROTOS    := $(wildcard $(PKGS:%=pkg/%/*.proto))
 GENERATED := $(PROTOS:pkg/%.proto=$(BUILD)/gen/%.pb-c.c)
@@ -50,7 +52,7 @@ $(BUILD)/gen/%.pb-c.c: pkg/%.proto
 define flavour
 $(BUILD)/$(1)/%.o: %.c VERSION | $(GENERATED)
 	@mkdir -p $$(@D)
-	$(2) $(COMMON) $(WARNINGS) -MMD -MP -c $$< -o $$@
+	$(2) $(COMMON) $$(GLIB) $(WARNINGS) -MMD -MP -c $$< -o $$@
 $(BUILD)/$(1)/libkpad.a: $(PKG_SRC:%.c=$(BUILD)/$(1)/%.o)
 	@rm -f $$@
 	$(AR) rcs $$@ $$^
@@ -133,7 +135,7 @@ lint:
 # The object stands for the headers that the file includes.
 $(BUILD)/tidy/%.ok: $(BUILD)/checked/%.o .clang-tidy
 	@mkdir -p $(@D)
-	clang-tidy --quiet $*.c -- $(COMMON) -fno-caret-diagnostics
+	clang-tidy --quiet $*.c -- $(COMMON) $(GLIB) -fno-caret-diagnostics
 	@touch $@
 
 lint-c: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES))) $(BUILD)/release/libkpad.a

@@ -1,10 +1,8 @@
 #include "base/buf.h"
 
 #include <assert.h>
-#include <ctype.h>
+#include <glib.h>
 #include <stdio.h>
-
-#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
 static bool reserve(struct buf *buf, size_t more)
 {
@@ -57,41 +55,22 @@ bool buf_printf(struct buf *buf, const char *format, ...)
     return fitted;
 }
 
-/* The length of the character at `text`, or 0 if it is not well-formed UTF-8. */
-static size_t character_length(const unsigned char *text)
-{
-    static const unsigned smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (text[0] < 0x80)
-        return 1;
-    if (text[0] < 0xc0 || text[0] > 0xf4)
-        return 0;
-    size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
-    unsigned code = text[0] & (0xffU >> (length + 1));
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3f);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < smallest[length] || code > 0x10ffff || surrogate ? 0 : length;
-}
-
 static void put_escaped(struct buf *buf, const char *text, const char *backslashed)
 {
-    for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        size_t length = character_length(at);
-        if (!length)
-            buf_puts(buf, REPLACEMENT_CHARACTER);
-        else if (*at == '\n')
+    char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
+    for (const char *at = mended ? mended : text, *next; *at; at = next) {
+        gunichar character = g_utf8_get_char(at);
+        next = g_utf8_next_char(at);
+        if (character == '\n')
             buf_puts(buf, "\\n");
-        else if (*at < 0x20 || *at == 0x7f || (*at == 0xc2 && at[1] < 0xa0))
-            buf_printf(buf, "\\u%04x", at[length - 1]);
+        else if (g_unichar_iscntrl(character))
+            buf_printf(buf, "\\u%04x", character);
         else if (strchr(backslashed, *at))
             buf_printf(buf, "\\%c", *at);
         else
-            buf_append(buf, at, length);
-        at += MAX(length, 1);
+            buf_append(buf, at, (size_t)(next - at));
     }
+    g_free(mended);
 }
 
 void buf_put_json(struct buf *buf, const char *text)
@@ -104,16 +83,6 @@ void buf_put_json(struct buf *buf, const char *text)
 void buf_put_printable(struct buf *buf, const char *text)
 {
     put_escaped(buf, text, "");
-}
-
-void buf_put_url(struct buf *buf, const char *text)
-{
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (isalnum(*at) || strchr("-._~", *at))
-            buf_append(buf, at, 1);
-        else
-            buf_printf(buf, "%%%02X", *at);
-    }
 }
 
 const char *buf_text(const struct buf *buf)

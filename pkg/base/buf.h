@@ -21,7 +21,6 @@ bool buf_vprintf(struct buf *buf, const char *format, va_list args) PRINTF_LIKE(
 /* Foreign text, made safe for where it goes. Bytes that are not UTF-8 become U+FFFD. */
 void buf_put_json(struct buf *buf, const char *text);      /* a JSON string, with its quotes */
 void buf_put_printable(struct buf *buf, const char *text); /* one line without control characters */
-void buf_put_url(struct buf *buf, const char *text);       /* one path segment or query value */
 
 /* Never NULL; valid until the buffer changes. */
 const char *buf_text(const struct buf *buf);

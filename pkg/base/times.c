@@ -1,6 +1,6 @@
 #include "base/times.h"
 
-#include <ctype.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -47,50 +47,14 @@ struct time_text format_duration(msec duration)
     return out;
 }
 
-/* Reads `count` digits and then, unless `separators` is empty, one of those. */
-static bool read_field(const char **at, int count, int *value, const char *separators)
-{
-    for (*value = 0; count--; (*at)++) {
-        if (!isdigit((unsigned char)**at))
-            return false;
-        *value = *value * 10 + (**at - '0');
-    }
-    return !*separators || (**at && strchr(separators, *(*at)++));
-}
-
-static bool read_offset(const char *at, msec *offset)
-{
-    int hours, minutes;
-    *offset = 0;
-    if (*at == 'Z' || *at == 'z')
-        return !at[1];
-    if (*at != '+' && *at != '-')
-        return false;
-    int sign = *at++ == '-' ? -1 : 1;
-    if (!read_field(&at, 2, &hours, ":") || !read_field(&at, 2, &minutes, ""))
-        return false;
-    *offset = sign * (hours * HOUR + minutes * MINUTE);
-    return !*at && hours < 24 && minutes < 60;
-}
-
 bool parse_timestamp(const char *text, msec *wall)
 {
-    struct tm tm = {0};
-    msec fraction = 0, offset;
-    if (!read_field(&text, 4, &tm.tm_year, "-") || !read_field(&text, 2, &tm.tm_mon, "-") ||
-        !read_field(&text, 2, &tm.tm_mday, "Tt") || !read_field(&text, 2, &tm.tm_hour, ":") ||
-        !read_field(&text, 2, &tm.tm_min, ":") || !read_field(&text, 2, &tm.tm_sec, ""))
+    char *upper = g_ascii_strup(text, -1); /* RFC 3339 allows t and z */
+    GDateTime *time = g_date_time_new_from_iso8601(upper, NULL);
+    g_free(upper);
+    if (!time)
         return false;
-    if (*text == '.' && isdigit((unsigned char)text[1]))
-        for (msec weight = 100; isdigit((unsigned char)*++text); weight /= 10)
-            fraction += (*text - '0') * weight;
-    if (!read_offset(text, &offset))
-        return false;
-    tm.tm_year -= 1900;
-    tm.tm_mon -= 1;
-    struct tm given = tm;
-    *wall = timegm(&tm) * SECOND + fraction - offset;
-    /* timegm carries a 30 February over into March. */
-    return tm.tm_mon == given.tm_mon && tm.tm_mday == given.tm_mday && tm.tm_hour == given.tm_hour &&
-           tm.tm_min == given.tm_min;
+    *wall = g_date_time_to_unix(time) * SECOND + g_date_time_get_microsecond(time) / 1000;
+    g_date_time_unref(time);
+    return true;
 }

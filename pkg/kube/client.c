@@ -11,6 +11,7 @@
 #include "kube/credentials.h"
 #include "kube/stream.h"
 #include "net/transfer.h"
+#include "net/url.h"
 #include "net/watcher.h"
 
 enum { REPLY_LIMIT = 16 << 20, IDLE_CONNECTION_S = 60 };
@@ -235,7 +236,7 @@ static char *url_of(const struct kube *kube, const struct kube_request *request,
     for (size_t i = 0; i < COUNT_OF(segments); i++) {
         if (segments[i]) {
             buf_puts(&url, "/");
-            buf_put_url(&url, segments[i]);
+            url_put_escaped(&url, segments[i]);
         }
     }
     if (query)

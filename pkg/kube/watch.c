@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "kube/splitter.h"
 #include "kube/stream.h"
+#include "net/url.h"
 #include "net/watcher.h"
 
 enum { PAGE_SIZE = 500, OBJECT_LIMIT = 16 << 20, SHORTEST_WATCH_S = 300 };
@@ -183,7 +184,7 @@ static void add_parameter(struct buf *query, const char *name, const char *value
 {
     if (value) {
         buf_printf(query, "&%s=", name);
-        buf_put_url(query, value);
+        url_put_escaped(query, value);
     }
 }
 

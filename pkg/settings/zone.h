@@ -1,4 +1,4 @@
-/* Time zones, read from TZif files (RFC 8536). The C library has only one zone for the whole process.
+/* Time zones, by GLib. The C library has only one zone for the whole process.
  * Times here are seconds since 1970; a local time is counted as though its clock showed UTC. */
 #pragma once
 
@@ -12,8 +12,7 @@ struct zone;
 
 /* Reads a zone such as Europe/Berlin from $TZDIR or /usr/share/zoneinfo. UTC needs no file. */
 struct zone *zone_load(const char *name, struct err *err);
-struct zone *zone_parse(const void *tzif, size_t length); /* NULL when it is malformed */
-void zone_free(struct zone *zone);                        /* accepts NULL */
+void zone_free(struct zone *zone); /* accepts NULL */
 
 int64_t zone_local_time(const struct zone *zone, int64_t time);
 /* The first moment at which the zone's clocks show `local` or later. For a time that they skip, that is the

@@ -3,6 +3,7 @@
 #include "base/buf.h"
 #include "base/err.h"
 #include "base/times.h"
+#include "net/url.h"
 
 #define TIMEOUT (3 * SECOND)
 enum { BODY_MAX = 64 };
@@ -53,11 +54,11 @@ static char *probe_url(const struct probe_target *target)
 {
     struct buf url = {0};
     buf_puts(&url, "http://");
-    buf_put_url(&url, target->service);
+    url_put_escaped(&url, target->service);
     buf_puts(&url, ".");
-    buf_put_url(&url, target->namespace);
+    url_put_escaped(&url, target->namespace);
     buf_puts(&url, ".svc.");
-    buf_put_url(&url, target->cluster_domain);
+    url_put_escaped(&url, target->cluster_domain);
     buf_printf(&url, ":%d/healthz", target->h2c ? 81 : 80);
     return buf_take(&url);
 }

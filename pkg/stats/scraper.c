@@ -2,6 +2,7 @@
 #include "stats/scraper.h"
 
 #include "base/clock.h"
+#include "net/url.h"
 #include "net/watcher.h"
 #include "stats/census.h"
 #include "stats/pod_sample.h"
@@ -139,9 +140,9 @@ struct scraper *scraper_new(struct scrape_context *context, const char *namespac
                             scrape_fn *scraped, void *arg)
 {
     struct buf host = {0}; /* it goes into a URL and a header */
-    buf_put_url(&host, service);
+    url_put_escaped(&host, service);
     buf_puts(&host, ".");
-    buf_put_url(&host, namespace);
+    url_put_escaped(&host, namespace);
     struct scraper *scraper = xcalloc(1, sizeof *scraper);
     *scraper = (struct scraper){
         .target = {context, buf_take(&host)},

@@ -202,6 +202,7 @@ TEST(bad_values_name_their_cause_and_are_ignored)
         {{SCHEDULE, "Mon 08:00-08:00 UTC min=5"}, "a whole day is 00:00-24:00"},
         {{SCHEDULE, "Mon 08:00-18:00 UTC min=1; Tue 08:00-18:00 Berlin min=5"},
          "window 2: \"Berlin\" is not"},
+        {{SCHEDULE, "Mon 08:00-18:00 UTC+2 min=5"}, "is not a time zone"},
         {{SCHEDULE, "Mon 08:00-18:00 Europe min=5"}, "is not a time zone"},
         {{SCHEDULE, "Mon 08:00-18:00 Europe/../Europe/Berlin min=5"}, "is not a time zone"},
         {{SCHEDULE, "Mon 08:00-18:00 UTC max=0"}, "\"max=0\" is neither"},
