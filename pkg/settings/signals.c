@@ -21,7 +21,7 @@ static void put_quoted(struct buf *out, const char *text)
 
 static bool needs_quotes(const char *name)
 {
-    return !*name || name[series_name_length(name, SIZE_MAX)];
+    return !*name || name[prom_name_length(name, SIZE_MAX)];
 }
 
 static enum signal_kind kind_named(const char *name)
@@ -37,7 +37,7 @@ static enum signal_kind kind_named(const char *name)
     return SIGNAL_IS_GAUGE;
 }
 
-static void put_series(struct buf *out, const struct series *series)
+static void put_series(struct buf *out, const struct prom_series *series)
 {
     bool quoted = needs_quotes(series->name);
     bool braces = quoted || series->label_count || kind_named(series->name) != SIGNAL_IS_GAUGE;
@@ -46,7 +46,7 @@ static void put_series(struct buf *out, const struct series *series)
     if (quoted)
         put_quoted(out, series->name);
     for (size_t i = 0; i < series->label_count; i++) {
-        const struct label *label = &series->labels[i];
+        const struct prom_label *label = &series->labels[i];
 
         buf_puts(out, quoted || i ? "," : "");
         if (needs_quotes(label->name))
@@ -84,7 +84,7 @@ static bool read_rate(struct signal_spec *signal, const char **at, struct arena 
     if (strcasecmp(signal->series.name, "rate") != 0)
         return err_set(err, "the only function is rate(); a pod's matching series add up by themselves");
     *at = skip_blanks(*at + 1);
-    if (!series_read(&signal->series, at, arena, err))
+    if (!prom_series_read(&signal->series, at, arena, err))
         return false;
     *at = skip_blanks(*at);
     if (**at == '[')
@@ -98,7 +98,7 @@ static bool read_rate(struct signal_spec *signal, const char **at, struct arena 
 
 static bool read_name(struct signal_spec *signal, const char **at, struct arena *arena, struct err *err)
 {
-    if (!series_read(&signal->series, at, arena, err))
+    if (!prom_series_read(&signal->series, at, arena, err))
         return false;
     /* Braces make it a metric of the page, so that cpu{} can name one that is called cpu. */
     signal->kind = signal->series.labels ? SIGNAL_IS_GAUGE : kind_named(signal->series.name);

@@ -1,7 +1,7 @@
 /* What a revision scales on beside its usual metric: "queue_depth=5; rate(tokens_total)=900; cpu=70%". */
 #pragma once
 
-#include "base/series.h"
+#include "base/prom_series.h"
 
 enum { SIGNALS_MAX = 8 };
 
@@ -16,10 +16,10 @@ enum signal_kind {
 
 struct signal_spec {
     enum signal_kind kind;
-    const char *name;     /* all that stands before the =, spelt in one way: rate(a{b="c"}) */
-    struct series series; /* of a gauge or a rate */
-    double target;        /* what one pod should carry; above 0 and finite. Cores for cpu, bytes for memory */
-    bool of_request;      /* the target, and so each value, is a percentage of the container's request */
+    const char *name;          /* all that stands before the =, spelt in one way: rate(a{b="c"}) */
+    struct prom_series series; /* of a gauge or a rate */
+    double target;   /* what one pod should carry; above 0 and finite. Cores for cpu, bytes for memory */
+    bool of_request; /* the target, and so each value, is a percentage of the container's request */
 };
 
 struct signal_list {

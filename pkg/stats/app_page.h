@@ -4,10 +4,10 @@
 
 #include <ev.h>
 
-#include "base/series.h"
+#include "base/prom_series.h"
 
 struct page_query {
-    const struct series *selector;
+    const struct prom_series *selector;
     bool rate; /* the growth a second, rather than the value */
 };
 

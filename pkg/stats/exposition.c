@@ -83,17 +83,17 @@ static bool read_value(char *rest, double *value, struct err *err)
 static bool read_sample(struct exposition *page, char *line, struct err *err)
 {
     struct arena arena = {0};
-    struct series series;
+    struct prom_series series;
     const char *rest = line;
     double value;
-    bool ok = series_read(&series, &rest, &arena, err) && read_value(line + (rest - line), &value, err);
+    bool ok = prom_series_read(&series, &rest, &arena, err) && read_value(line + (rest - line), &value, err);
 
     for (size_t i = 0; ok && i < page->selection_count; i++) {
         struct selection *selection = &page->selections[i];
 
         selection->named |= streq(series.name, selection->selector->name);
-        if (series_matches(&series, selection->selector))
-            ok = select_value(selection, (struct series_value){series_id(&series), value}, err);
+        if (prom_series_matches(&series, selection->selector))
+            ok = select_value(selection, (struct series_value){prom_series_id(&series), value}, err);
     }
     arena_free(arena);
     return ok;
@@ -118,7 +118,7 @@ static void read_comment(struct exposition *page, char *rest)
 
 static bool is_of_another_metric(const struct exposition *page, const char *line, size_t length)
 {
-    size_t name = series_name_length(line, length);
+    size_t name = prom_name_length(line, length);
 
     if (name == 0 || name == length || line[name] != '{')
         return false;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "base/series.h"
+#include "base/prom_series.h"
 
 enum {
     EXPOSITION_SIZE_MAX = 8 << 20,
@@ -21,8 +21,8 @@ struct series_value {
 
 /* What one page has for one selector. Set `selector`, and zero the rest. */
 struct selection {
-    const struct series *selector; /* borrowed */
-    struct series_value *values;   /* owned; in order of id once the page is finished */
+    const struct prom_series *selector; /* borrowed */
+    struct series_value *values;        /* owned; in order of id once the page is finished */
     size_t count;
     bool named;   /* the page has the metric, whatever its labels */
     bool counter; /* the page declares it to be one */

@@ -5,8 +5,8 @@
 
 static char *outcome(const uint8_t *data, size_t size, size_t piece)
 {
-    static const struct label matchers[] = {{"x", "1", false}, {"y", "", true}};
-    static const struct series selectors[] = {
+    static const struct prom_label matchers[] = {{"x", "1", false}, {"y", "", true}};
+    static const struct prom_series selectors[] = {
         {"a", NULL, 0}, {"a", matchers, 2}, {"a_total", matchers, 1}, {"a.b", NULL, 0}};
     struct selection selections[COUNT_OF(selectors)] = {0};
     struct exposition page = {

@@ -4,7 +4,7 @@
 
 struct reading {
     struct arena arena;
-    struct series selector;
+    struct prom_series selector;
     struct selection found;
     struct err err;
     bool ok;
@@ -18,7 +18,7 @@ static void read_page(struct reading *reading, const char *selector, const char 
     size_t length = strlen(text);
 
     *reading = (struct reading){.found.selector = &reading->selector, .ok = true};
-    assert_true(series_read(&reading->selector, &selector, &reading->arena, &reading->err));
+    assert_true(prom_series_read(&reading->selector, &selector, &reading->arena, &reading->err));
     for (size_t at = 0; reading->ok && at < length; at += MIN(piece, length))
         reading->ok = exposition_feed(&page, text + at, MIN(piece, length - at), &reading->err);
     reading->ok = reading->ok && exposition_finish(&page, &reading->err);

@@ -1,10 +1,10 @@
-#include "base/series.h"
+#include "base/prom_series.h"
 
 #include <ctype.h>
 
 #include "base/hash.h"
 
-size_t series_name_length(const char *bytes, size_t length)
+size_t prom_name_length(const char *bytes, size_t length)
 {
     size_t count = 0;
 
@@ -41,7 +41,7 @@ static bool expected(const struct reader *reader, const char *what)
 
 static bool read_bare(struct reader *reader, const char **name, const char *what)
 {
-    size_t length = series_name_length(reader->at, SIZE_MAX);
+    size_t length = prom_name_length(reader->at, SIZE_MAX);
 
     if (!length)
         return expected(reader, what);
@@ -74,7 +74,7 @@ static bool read_quoted(struct reader *reader, const char **text)
     return true;
 }
 
-static bool read_label_value(struct reader *reader, struct label *label)
+static bool read_label_value(struct reader *reader, struct prom_label *label)
 {
     if (take(reader, "=~") || take(reader, "!~"))
         return err_set(reader->err, "regular expressions are not supported; use = or !=");
@@ -83,13 +83,13 @@ static bool read_label_value(struct reader *reader, struct label *label)
            read_quoted(reader, &label->value);
 }
 
-static bool read_labels(struct reader *reader, struct series *series)
+static bool read_labels(struct reader *reader, struct prom_series *series)
 {
-    struct label labels[SERIES_LABELS_MAX];
+    struct prom_label labels[PROM_LABELS_MAX];
     size_t count = 0;
 
     while (!take(reader, "}")) {
-        struct label label = {0};
+        struct prom_label label = {0};
         bool quoted = *reader->at == '"';
 
         if (quoted ? !read_quoted(reader, &label.name) : !read_bare(reader, &label.name, "a label or }"))
@@ -98,8 +98,8 @@ static bool read_labels(struct reader *reader, struct series *series)
             series->name = label.name;
         else if (!read_label_value(reader, &label))
             return false;
-        else if (count == SERIES_LABELS_MAX)
-            return err_set(reader->err, "there are more than %d labels", SERIES_LABELS_MAX);
+        else if (count == PROM_LABELS_MAX)
+            return err_set(reader->err, "there are more than %d labels", PROM_LABELS_MAX);
         else
             labels[count++] = label;
         if (!take(reader, ",") && *skip_blanks(reader->at) != '}')
@@ -111,11 +111,11 @@ static bool read_labels(struct reader *reader, struct series *series)
     return true;
 }
 
-bool series_read(struct series *series, const char **text, struct arena *arena, struct err *err)
+bool prom_series_read(struct prom_series *series, const char **text, struct arena *arena, struct err *err)
 {
     struct reader reader = {*text, arena, err};
 
-    *series = (struct series){0};
+    *series = (struct prom_series){0};
     if (*reader.at != '{' && !read_bare(&reader, &series->name, "a metric name"))
         return false;
     if (take(&reader, "{") && !read_labels(&reader, series))
@@ -124,7 +124,7 @@ bool series_read(struct series *series, const char **text, struct arena *arena, 
     return series->name || err_set(err, "the metric has no name");
 }
 
-static const char *label_value(const struct series *series, const char *name)
+static const char *label_value(const struct prom_series *series, const char *name)
 {
     for (size_t i = 0; i < series->label_count; i++)
         if (streq(series->labels[i].name, name))
@@ -132,10 +132,10 @@ static const char *label_value(const struct series *series, const char *name)
     return "";
 }
 
-bool series_matches(const struct series *series, const struct series *selector)
+bool prom_series_matches(const struct prom_series *series, const struct prom_series *selector)
 {
     for (size_t i = 0; i < selector->label_count; i++) {
-        const struct label *matcher = &selector->labels[i];
+        const struct prom_label *matcher = &selector->labels[i];
 
         if (streq(label_value(series, matcher->name), matcher->value) == matcher->negated)
             return false;
@@ -143,12 +143,12 @@ bool series_matches(const struct series *series, const struct series *selector)
     return streq(series->name, selector->name);
 }
 
-uint64_t series_id(const struct series *series)
+uint64_t prom_series_id(const struct prom_series *series)
 {
     uint64_t id = 0;
 
     for (size_t i = 0; i < series->label_count; i++) {
-        const struct label *label = &series->labels[i];
+        const struct prom_label *label = &series->labels[i];
         uint64_t hash = fnv1a(fnv1a(fnv1a(FNV_BASIS, label->name), "="), label->value);
 
         /* FNV is nearly linear in its last byte: unmixed, a=1,b=2 could add up to the same as a=2,b=1. */
