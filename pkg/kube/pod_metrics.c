@@ -8,6 +8,7 @@
 #include "base/quantity.h"
 #include "kube/splitter.h"
 #include "kube/stream.h"
+#include "net/url.h"
 #include "net/watcher.h"
 
 /* metrics-server has news every 15 s at best. */
@@ -154,7 +155,7 @@ struct pod_metrics *pod_metrics_new(struct kube *kube, const char *label_selecto
     struct buf query = {0};
 
     buf_puts(&query, "labelSelector=");
-    buf_put_url(&query, label_selector);
+    url_put_escaped(&query, label_selector);
     metrics->kube = kube;
     metrics->query = buf_take(&query);
     ev_init(&metrics->timer, on_timer);
