@@ -1,5 +1,6 @@
 #!/bin/sh
-# Usage: check-layers.sh OBJECTS   Checks that each folder includes only what it may, and that pkg/scaling is pure.
+# Usage: check-layers.sh OBJECTS   Checks that each folder includes only what it may, that no modules include each
+# other, and that pkg/scaling is pure.
 # OBJECTS is the folder that holds the release build of pkg/.
 set -eu
 
@@ -16,7 +17,11 @@ may_include() {
 	net) echo "base ev.h curl openssl wslay" ;;
 	kube | stats) echo "base net ev.h curl openssl" ;;
 	buckets) echo "base net kube ev.h" ;;
-	controller) echo "base net kube buckets knative settings scaling stats ev.h" ;;
+	store) echo "base knative settings scaling" ;;
+	observe) echo "base knative settings scaling store net kube stats ev.h" ;;
+	collect) echo "base knative settings scaling store observe net kube stats ev.h" ;;
+	apply) echo "base knative settings scaling store observe net kube ev.h" ;;
+	controller) echo "base knative settings scaling store observe collect apply net kube stats buckets ev.h" ;;
 	*) echo "pkg/$1 is new: say in $0 what it may include" >&2 && return 1 ;;
 	esac
 }

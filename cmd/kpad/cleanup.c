@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "commands.h"
-#include "controller/resources.h"
+#include "knative/resources.h"
 #include "kube/watch.h"
 #include "leftovers.h"
 #include "usage.h"

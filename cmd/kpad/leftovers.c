@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/buf.h"
-#include "controller/resources.h"
+#include "knative/resources.h"
 #include "settings/settings.h"
 
 static void print_line(const struct object *object, const char *what, const char *detail)

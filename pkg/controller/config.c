@@ -3,25 +3,34 @@
 #include <strings.h>
 
 #include "base/clock.h"
-#include "base/json.h"
+#include "base/log.h"
 #include "base/parse.h"
-#include "controller/queue.h"
 
 enum { AUTOSCALER, DEPLOYMENT, NETWORK, LOGGING, OBSERVABILITY, ELECTION, MAP_COUNT };
 
 struct config {
+    struct config_options options;
+    bool started;
     struct config_map *maps[MAP_COUNT]; /* owned; each NULL until seen */
 };
 
-struct config *config_new(void)
+struct config *config_new(const struct config_options *options)
 {
-    return xcalloc(1, sizeof(struct config));
+    struct config *config = xcalloc(1, sizeof *config);
+
+    config->options = *options;
+    return config;
+}
+
+static void free_map(struct config_map *map)
+{
+    object_free(map ? &map->object : NULL);
 }
 
 void config_free(struct config *config)
 {
     for (int i = 0; i < MAP_COUNT; i++)
-        object_free((struct object *)config->maps[i]);
+        free_map(config->maps[i]);
     free(config);
 }
 
@@ -45,6 +54,11 @@ struct pairs config_observability(const struct config *config)
     return data_of(config->maps[OBSERVABILITY]);
 }
 
+void config_note_start(struct config *config)
+{
+    config->started = true;
+}
+
 static void log_finding(UNUSED void *arg, enum finding finding, const char *key, const char *message)
 {
     enum log_level level = finding == FINDING_ERROR     ? LOG_ERROR
@@ -54,14 +68,14 @@ static void log_finding(UNUSED void *arg, enum finding finding, const char *key,
     LOG(level, FIELDS(LOG_TEXT("setting", key)), "%s", message);
 }
 
-static void apply_settings(struct controller *controller, const struct config_map *map)
+static void apply_settings(struct config *config, const struct config_map *map)
 {
-    if (cluster_settings_load(controller->settings, map->object.name, map->data,
+    if (cluster_settings_load(store_settings(config->options.store), map->object.name, map->data,
                               &(struct findings){log_finding, NULL}))
-        queue_add_all(controller);
+        store_enqueue_all(config->options.store);
 }
 
-static void apply_network(struct controller *controller, const struct config_map *map)
+static void apply_network(struct config *config, const struct config_map *map)
 {
     static const char *const MODES[] = {
         [MESH_AUTO] = "auto", [MESH_ENABLED] = "enabled", [MESH_DISABLED] = "disabled"};
@@ -72,21 +86,21 @@ static void apply_network(struct controller *controller, const struct config_map
     while (mode && known < COUNT_OF(MODES) && strcasecmp(mode, MODES[known]) != 0)
         known++;
     if (known < COUNT_OF(MODES))
-        controller->scraping.mesh = (enum mesh_mode)known;
+        config->options.scraping->mesh = (enum mesh_mode)known;
     else
         log_error("%s: mesh-compatibility-mode \"%s\" is not auto, enabled or disabled; keeping %s",
-                  map->object.name, mode, MODES[controller->scraping.mesh]);
+                  map->object.name, mode, MODES[config->options.scraping->mesh]);
 
     bool enabled = false;
 
     if (!passthrough || parse_bool(passthrough, &enabled))
-        controller->scraping.passthrough = enabled;
+        config->options.scraping->passthrough = enabled;
     else
         log_error("%s: enable-mesh-pod-addressability \"%s\" is not true or false, and is ignored",
                   map->object.name, passthrough);
 }
 
-static void apply_logging(UNUSED struct controller *controller, const struct config_map *map)
+static void apply_logging(UNUSED struct config *config, const struct config_map *map)
 {
     const char *name = pairs_get(map->data, "loglevel.autoscaler"),
                *zap = pairs_get(map->data, "zap-logger-config");
@@ -106,37 +120,37 @@ static void apply_logging(UNUSED struct controller *controller, const struct con
     cJSON_Delete(json);
 }
 
-static void note_late_change(struct controller *controller, const struct config_map *map)
+static void note_late_change(struct config *config, const struct config_map *map)
 {
-    if (controller->buckets)
+    if (config->started)
         log_info("%s changed; kpad reads it at start, so restart it to apply that", map->object.name);
 }
 
-void config_put(struct controller *controller, const cJSON *json)
+void config_put(struct config *config, const cJSON *json)
 {
-    const struct controller_options *options = &controller->options;
+    const struct config_options *options = &config->options;
     const struct {
         const char *name;
-        void (*apply)(struct controller *controller, const struct config_map *map);
+        void (*apply)(struct config *config, const struct config_map *map);
     } maps[MAP_COUNT] = {
         [AUTOSCALER] = {CONFIG_AUTOSCALER, apply_settings},
         [DEPLOYMENT] = {CONFIG_DEPLOYMENT, apply_settings},
         [NETWORK] = {"config-network", apply_network},
-        [LOGGING] = {options->logging_config, apply_logging},
-        [OBSERVABILITY] = {options->observability_config, note_late_change},
-        [ELECTION] = {options->election_config, note_late_change},
+        [LOGGING] = {options->logging, apply_logging},
+        [OBSERVABILITY] = {options->observability, note_late_change},
+        [ELECTION] = {options->election, note_late_change},
     };
 
     for (int i = 0; i < MAP_COUNT; i++) {
         if (!streq(maps[i].name, json_text(JSON_AT(json, "metadata", "name"))))
             continue;
 
-        struct config_map *old = controller->config->maps[i];
-        struct config_map *map = (struct config_map *)object_decode(KIND_CONFIG_MAP, json, clock_now());
+        struct config_map *old = config->maps[i];
+        struct config_map *map = OBJECT_AS(config_map, object_decode(KIND_CONFIG_MAP, json, clock_now()));
 
-        controller->config->maps[i] = map;
+        config->maps[i] = map;
         if (!old || !pairs_equal(old->data, map->data))
-            maps[i].apply(controller, map);
-        object_free((struct object *)old);
+            maps[i].apply(config, map);
+        free_map(old);
     }
 }

@@ -1,80 +1,142 @@
 #include "controller/controller.h"
 
-#include "base/clock.h"
-#include "base/crash.h"
-#include "controller/cache.h"
-#include "controller/config.h"
-#include "controller/explain.h"
+#include "apply/deletion_cost.h"
+#include "base/log.h"
 #include "controller/informers.h"
-#include "controller/load.h"
-#include "controller/metrics.h"
-#include "controller/queue.h"
 #include "controller/reconcile.h"
-#include "controller/subject.h"
-#include "controller/writer.h"
-#include "kube/events.h"
-#include "net/transfer.h"
-#include "stats/relay.h"
+#include "observe/comparison.h"
+#include "observe/explain.h"
+#include "observe/metrics.h"
 #include "stats/report_server.h"
 
-static bool holds(const struct controller *controller, int bucket)
-{
-    return buckets_held_until(controller->buckets, bucket) > clock_mono();
-}
+/* It owns every part. They know of each other only what is passed to them here. */
+struct controller {
+    struct controller_options options;
+    struct ev_loop *loop;
+    struct kube *kube;
+    bool stopping;
+
+    struct counters counters;
+    struct notifier notifier;
+    struct scrape_context scraping;
+    struct cache cache;
+    struct reconciler parts;
+    struct config *config;
+    struct informers *informers;
+
+    struct explainer explainer;
+    struct metric_sources metric_sources;
+    struct page_server *explain_server;
+    /* These are NULL until the first lists are complete. */
+    struct page_server *metrics_server;
+    struct report_server *report_server;
+};
 
 static void take_report(void *arg, const struct report *report)
 {
     struct controller *controller = arg;
-    struct entry *entry = entry_find(controller, report->key);
 
-    if (!entry || !entry->autoscaler) {
-        controller->counters.drops.by_reason[DROP_UNKNOWN_REVISION]++;
-    } else if (!entry_is_scalable(entry)) {
-        return;
-    } else if (!subject_is_owned(&entry->subject)) {
-        relay_send(controller->relays[subject_bucket(&entry->subject)], report);
-    } else {
-        crash_note_key(entry->subject.key);
-        if (!entry->managed)
-            reconcile_entry(entry);
-        load_report(entry, report);
-        crash_note_key(NULL);
-    }
+    reconcile_report(&controller->parts, report);
 }
 
-static bool holds_named(void *arg, const char *name)
-{
-    const struct controller *controller = arg;
-
-    for (int bucket = 0; bucket < buckets_count(controller->buckets); bucket++)
-        if (streq(buckets_name(controller->buckets, bucket), name))
-            return holds(controller, bucket);
-    return false;
-}
-
-static void bucket_changed(void *arg, int bucket)
+static void take_item(void *arg, struct work_item *item)
 {
     struct controller *controller = arg;
 
-    relay_aim(controller->relays[bucket], buckets_holder(controller->buckets, bucket).urls);
-    queue_add_all(controller);
-    if (holds(controller, bucket))
-        relay_drain(controller->relays[bucket], take_report, controller);
+    reconcile(&controller->parts, item);
 }
 
-static void begin_work(struct controller *controller)
+static void object_changed(UNUSED void *arg, struct work_item *item, enum kind kind, bool same_object)
 {
+    if (kind == KIND_AUTOSCALER && !same_object)
+        end_tenure(as_revision_state(item));
+    writer_object_changed(item, kind);
+}
+
+static void pods_measured(void *arg, struct revision_state *state, const struct measured_pod *pods,
+                          size_t count)
+{
+    struct controller *controller = arg;
+
+    deletion_cost_take_loads(controller->parts.writer, state, pods, count);
+}
+
+static msec held_until(void *arg, struct work_item *item)
+{
+    struct controller *controller = arg;
+
+    return ownership_held_until(controller->parts.ownership, item);
+}
+
+static void learnt_version(void *arg, enum kind kind, uint64_t version)
+{
+    struct controller *controller = arg;
+
+    informers_expect(controller->informers, kind, version);
+}
+
+static void stored(void *arg, enum kind kind, const cJSON *object)
+{
+    struct controller *controller = arg;
+
+    informers_take_answer(controller->informers, kind, object);
+}
+
+static bool holds_bucket(void *arg, const char *name)
+{
+    struct controller *controller = arg;
+
+    return ownership_holds_bucket(controller->parts.ownership, name);
+}
+
+static const char *owner_of(void *arg, struct work_item *item)
+{
+    struct controller *controller = arg;
+
+    return ownership_holder(controller->parts.ownership, item);
+}
+
+static struct vitals vitals(void *arg)
+{
+    const struct reconciler *parts = arg;
+
+    return (struct vitals){ownership_lease_count(parts->ownership), writer_waiting(parts->writer),
+                           writer_in_flight(parts->writer), worker_longest_stall(parts->worker)};
+}
+
+static void serve_metrics(struct controller *controller)
+{
+    const struct controller_options *options = &controller->options;
+    struct err err;
+
+    controller->metric_sources = (struct metric_sources){
+        .version = options->version,
+        .namespace = options->namespace,
+        .pod_name = options->pod_name,
+        .store = controller->parts.store,
+        .counters = &controller->counters,
+        .scraping = &controller->scraping,
+        .kube = controller->kube,
+        .vitals = vitals,
+        .arg = &controller->parts,
+    };
+    /* Scaling matters more than its metrics. */
+    if (!metrics_serve(&controller->metrics_server, controller->loop, &controller->metric_sources,
+                       options->bind_address, config_observability(controller->config), &err))
+        log_error("%s", err.text);
+}
+
+static void begin_work(void *arg)
+{
+    struct controller *controller = arg;
     const struct controller_options *options = &controller->options;
     struct err err;
 
     if (controller->stopping)
         return;
-    for (int bucket = 0; bucket < BUCKETS_MAX; bucket++)
-        controller->relays[bucket] =
-            relay_new(controller->loop, controller->transfers, &controller->counters.drops);
     controller->report_server = report_server_new(
         controller->loop,
-        &(struct report_server_options){options->bind_address, options->port, take_report, holds_named,
+        &(struct report_server_options){options->bind_address, options->port, take_report, holds_bucket,
                                         controller, &controller->counters.drops},
         &err);
     if (!controller->report_server) {
@@ -82,17 +144,70 @@ static void begin_work(struct controller *controller)
         options->failed(options->arg);
         return;
     }
-    /* Scaling matters more than its metrics. */
-    if (!metrics_serve(controller, config_observability(controller->config), &err))
-        log_error("%s", err.text);
-    controller->buckets = buckets_new(
-        controller->loop, controller->kube,
-        &(struct buckets_options){options->namespace, options->pod_name, options->pod_ip,
-                                  options->cluster_domain, options->port, config_election(controller->config),
-                                  options->dry_run, bucket_changed, controller});
-    queue_add_all(controller);
-    log_info("ready, with %u revisions in view%s", HASH_COUNT(controller->entries),
+    serve_metrics(controller);
+    ownership_begin(controller->parts.ownership, controller->kube,
+                    (struct buckets_options){.namespace = options->namespace,
+                                             .pod_name = options->pod_name,
+                                             .pod_ip = options->pod_ip,
+                                             .cluster_domain = options->cluster_domain,
+                                             .port = options->port,
+                                             .config = config_election(controller->config),
+                                             .dry_run = options->dry_run});
+    config_note_start(controller->config);
+    controller->explainer.store = controller->parts.store;
+    log_info("ready, with %zu revisions in view%s", store_revision_count(controller->parts.store),
              options->dry_run ? "; this is a dry run, and writes nothing" : "");
+}
+
+/* A dry run has the same parts: its writer has nowhere to write, and its plans go to a comparison. */
+static void make_parts(struct controller *controller)
+{
+    const struct controller_options *options = &controller->options;
+    struct kube *destination = options->dry_run ? NULL : controller->kube;
+    struct reconciler *parts = &controller->parts;
+    struct ev_loop *loop = controller->loop;
+    struct store *store = parts->store = store_new();
+
+    counters_init(&controller->counters);
+    controller->scraping = (struct scrape_context){.loop = loop, .transfers = transfers_new(loop)};
+    controller->notifier =
+        (struct notifier){destination ? kube_events_new(destination, "kpad") : NULL, &controller->counters};
+    controller->cache = (struct cache){store, object_changed, NULL};
+    controller->explainer =
+        (struct explainer){NULL, destination ? "scales" : "would scale", owner_of, controller};
+    parts->notifier = &controller->notifier;
+    parts->notice = destination ? notify_holds : compare_with_cluster;
+    parts->worker = worker_new(loop, store, take_item, controller);
+    parts->ownership = ownership_new(&(struct ownership_options){
+        loop, store, controller->scraping.transfers, &controller->counters.drops, take_report, controller});
+    parts->collector = collector_new(&(struct collector_options){
+        .store = store,
+        .notifier = parts->notifier,
+        .counters = &controller->counters,
+        .scraping = &controller->scraping,
+        .cluster_domain = options->cluster_domain,
+        .hears_activators = destination,
+        .pods_measured = pods_measured,
+        .arg = controller,
+    });
+    parts->writer = writer_new(&(struct writer_options){
+        .loop = loop,
+        .kube = destination,
+        .store = store,
+        .notifier = parts->notifier,
+        .qps = options->qps,
+        .burst = options->burst,
+        .held_until = held_until,
+        .learnt_version = learnt_version,
+        .stored = stored,
+        .arg = controller,
+    });
+    controller->config =
+        config_new(&(struct config_options){store, &controller->scraping, options->logging_config,
+                                            options->observability_config, options->election_config});
+    controller->informers = informers_new(
+        &(struct informers_options){loop, controller->kube, options->namespace, &controller->cache,
+                                    controller->config, begin_work, controller});
 }
 
 struct controller *controller_new(struct ev_loop *loop, struct kube *kube,
@@ -100,78 +215,62 @@ struct controller *controller_new(struct ev_loop *loop, struct kube *kube,
 {
     struct controller *controller = xcalloc(1, sizeof *controller);
 
+    *controller = (struct controller){.options = *options, .loop = loop, .kube = kube};
     controller->explain_server =
         page_server_new(loop,
                         &(struct page_server_options){.address = options->explain_host,
                                                       .port = options->explain_port,
                                                       .render = explain_render,
-                                                      .arg = controller},
+                                                      .arg = &controller->explainer},
                         err);
     if (!controller->explain_server) {
         err_prefix(err, "--explain-address");
         free(controller);
         return NULL;
     }
-    controller->options = *options;
-    controller->loop = loop;
-    controller->kube = kube;
-    controller->transfers = transfers_new(loop);
-    controller->events = kube_events_new(kube, "kpad");
-    controller->settings = cluster_settings_new();
-    controller->scraping = (struct scrape_context){.loop = loop, .transfers = controller->transfers};
-    counters_init(&controller->counters);
-    controller->config = config_new();
-    controller->queue = queue_new(controller, reconcile);
-    controller->writer = writer_new(controller);
-    controller->ticker = ticker_new(controller);
-    controller->informers = informers_new(controller, begin_work);
+    make_parts(controller);
     return controller;
 }
 
-/* With no bucket held, reconciling a subject ends its writes and its measuring. */
+/* With no bucket held, reconciling an item ends its writes and its measuring. */
 static void let_go(struct controller *controller)
 {
-    struct subject *subject, *next;
+    struct reconciler *parts = &controller->parts;
 
     controller->stopping = true;
-    HASH_ITER (hh, controller->services, subject, next) {
-        writer_forget(subject);
-        reconcile(subject);
-    }
-    HASH_ITER (hh, controller->entries, subject, next)
-        reconcile(subject);
+    ownership_end(parts->ownership);
+    store_enqueue_all(parts->store);
+    for (struct work_item *item; (item = store_dequeue(parts->store));)
+        reconcile(parts, item);
+    report_server_free(controller->report_server);
+    controller->report_server = NULL;
 }
 
 void controller_stop(struct controller *controller, void (*done)(void *arg), void *arg)
 {
     let_go(controller);
-    report_server_free(controller->report_server);
-    controller->report_server = NULL;
-    if (controller->buckets)
-        buckets_release(controller->buckets, done, arg);
-    else
-        done(arg);
+    ownership_hand_over(controller->parts.ownership, done, arg);
 }
 
 void controller_free(struct controller *controller)
 {
     if (!controller)
         return;
+
+    struct reconciler *parts = &controller->parts;
+
     informers_free(controller->informers);
-    cache_clear(controller);
+    cache_clear(&controller->cache);
     let_go(controller);
-    report_server_free(controller->report_server);
     page_server_free(controller->metrics_server);
     page_server_free(controller->explain_server);
-    for (int bucket = 0; bucket < BUCKETS_MAX; bucket++)
-        relay_free(controller->relays[bucket]);
-    buckets_free(controller->buckets);
-    ticker_free(controller->ticker);
-    writer_free(controller->writer);
-    queue_free(controller->queue);
+    ownership_free(parts->ownership);
+    collector_free(parts->collector);
+    writer_free(parts->writer);
+    worker_free(parts->worker);
     config_free(controller->config);
-    cluster_settings_free(controller->settings);
-    kube_events_free(controller->events);
-    transfers_free(controller->transfers);
+    store_free(parts->store);
+    kube_events_free(controller->notifier.events);
+    transfers_free(controller->scraping.transfers);
     free(controller);
 }

@@ -1,10 +1,8 @@
 #include "controller/informers.h"
 
 #include "base/clock.h"
-#include "controller/cache.h"
-#include "controller/config.h"
-#include "controller/resources.h"
-#include "controller/subject.h"
+#include "base/log.h"
+#include "knative/resources.h"
 #include "kube/watch.h"
 #include "net/watcher.h"
 
@@ -22,22 +20,22 @@ struct informer {
 };
 
 struct informers {
-    struct controller *controller;
-    void (*synced)(struct controller *controller); /* NULL once it has been called */
+    struct informers_options options;
+    bool synced;
     struct informer by_kind[KIND_COUNT];
     int unlisted;
     struct key witness; /* a revision whose Deployment counts other ready pods than the cache has */
 };
 
-static bool pods_disagree(const struct entry *entry)
+static bool pods_disagree(const struct revision_state *state)
 {
     int32_t ready = 0;
 
-    if (!entry || !entry->deployment)
+    if (!state || !state->deployment)
         return false;
-    for (size_t i = 0; i < entry->pod_count; i++)
-        ready += entry->pods[i]->state == POD_READY;
-    return ready != entry->deployment->ready_replicas;
+    for (size_t i = 0; i < state->pod_count; i++)
+        ready += state->pods[i]->state == POD_READY;
+    return ready != state->deployment->ready_replicas;
 }
 
 static void lose_patience(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED int events)
@@ -45,9 +43,10 @@ static void lose_patience(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED i
     struct informer *informer = CONTAINER_OF(timer, struct informer, patience);
     struct informers *all = informer->all;
 
-    ev_timer_stop(all->controller->loop, timer);
+    ev_timer_stop(all->options.loop, timer);
     if (informer->listing_now ||
-        (informer->kind == KIND_POD && !pods_disagree(entry_find(all->controller, all->witness.text))))
+        (informer->kind == KIND_POD &&
+         !pods_disagree(store_find_revision(all->options.cache->store, all->witness.text))))
         return;
     log_warning("the watch of %s has not brought a change that is known to exist; listing them again",
                 RESOURCES[informer->kind].plural);
@@ -61,7 +60,7 @@ void informers_expect(struct informers *informers, enum kind kind, uint64_t vers
     if (ev_is_active(&informer->patience) || (version != 0 && version <= informer->heard))
         return;
     informer->expected = version;
-    timer_restart(informers->controller->loop, &informer->patience, WATCH_PATIENCE);
+    timer_restart(informers->options.loop, &informer->patience, WATCH_PATIENCE);
 }
 
 void informers_take_answer(struct informers *informers, enum kind kind, const cJSON *json)
@@ -70,13 +69,14 @@ void informers_take_answer(struct informers *informers, enum kind kind, const cJ
 
     /* Otherwise the watch has brought this version already, and perhaps the object's deletion after it. */
     if (version_of(json) > informer->heard)
-        cache_put(informers->controller, kind, json, FROM_ANSWER, informer->listing);
+        cache_put(informers->options.cache, kind, json,
+                  (struct sighting){FROM_ANSWER, informer->listing, clock_now()});
 }
 
 /* A watch that is merely behind is given more time. */
 static void hear(struct informer *informer, const cJSON *json, bool listed)
 {
-    struct ev_loop *loop = informer->all->controller->loop;
+    struct ev_loop *loop = informer->all->options.loop;
 
     informer->heard = listed ? MAX(informer->heard, version_of(json)) : version_of(json);
     if (informer->heard >= informer->expected)
@@ -88,10 +88,9 @@ static void hear(struct informer *informer, const cJSON *json, bool listed)
 /* kpad seldom writes to pods, so it takes a Deployment's word that their watch should have spoken. */
 static void cross_check_pods(struct informers *all, const cJSON *deployment)
 {
-    struct key key = key_of(json_text(JSON_AT(deployment, "metadata", "namespace")),
-                            json_text(JSON_AT(deployment, "metadata", "labels", LABEL_REVISION)));
+    struct key key = cache_key(KIND_DEPLOYMENT, deployment);
 
-    if (pods_disagree(entry_find(all->controller, key.text))) {
+    if (pods_disagree(store_find_revision(all->options.cache->store, key.text))) {
         all->witness = key;
         informers_expect(all, KIND_POD, 0);
     }
@@ -100,12 +99,10 @@ static void cross_check_pods(struct informers *all, const cJSON *deployment)
 /* Without config-autoscaler, the cluster's minimums would be missed and its pods removed. */
 static void check_synced(struct informers *all)
 {
-    void (*synced)(struct controller * controller) = all->synced;
-
-    if (!synced || all->unlisted > 0 || !config_has_autoscaler(all->controller->config))
+    if (all->synced || all->unlisted > 0 || !config_has_autoscaler(all->options.config))
         return;
-    all->synced = NULL;
-    synced(all->controller);
+    all->synced = true;
+    all->options.synced(all->options.arg);
 }
 
 static void list_begins(void *arg)
@@ -120,13 +117,14 @@ static void list_begins(void *arg)
 static void present(void *arg, const cJSON *json, bool listed)
 {
     struct informer *informer = arg;
-    struct controller *controller = informer->all->controller;
+    const struct informers_options *options = &informer->all->options;
 
     hear(informer, json, listed);
     if (informer->kind == KIND_CONFIG_MAP)
-        config_put(controller, json);
+        config_put(options->config, json);
     else
-        cache_put(controller, informer->kind, json, listed ? FROM_LIST : FROM_EVENT, informer->listing);
+        cache_put(options->cache, informer->kind, json,
+                  (struct sighting){listed ? FROM_LIST : FROM_EVENT, informer->listing, clock_now()});
     if (informer->kind == KIND_DEPLOYMENT && !listed)
         cross_check_pods(informer->all, json);
     check_synced(informer->all);
@@ -139,7 +137,7 @@ static void deleted(void *arg, const cJSON *json)
 
     hear(informer, json, false);
     if (informer->kind != KIND_CONFIG_MAP)
-        cache_remove(informer->all->controller, informer->kind, json);
+        cache_remove(informer->all->options.cache, informer->kind, json);
 }
 
 static void list_ends(void *arg)
@@ -150,37 +148,36 @@ static void list_ends(void *arg)
 
     informer->listed = true;
     informer->listing_now = false;
-    ev_timer_stop(all->controller->loop, &informer->patience);
+    ev_timer_stop(all->options.loop, &informer->patience);
     if (informer->kind != KIND_CONFIG_MAP)
-        cache_sweep(all->controller, informer->kind, informer->listing);
-    else if (!config_has_autoscaler(all->controller->config))
+        cache_sweep(all->options.cache, informer->kind, informer->listing);
+    else if (!config_has_autoscaler(all->options.config))
         log_error("there is no ConfigMap %s/" CONFIG_AUTOSCALER
                   ", and kpad waits for it; restore it, or correct SYSTEM_NAMESPACE",
-                  all->controller->options.namespace);
+                  all->options.namespace);
     all->unlisted -= first;
     check_synced(all);
 }
 
-struct informers *informers_new(struct controller *controller, void (*synced)(struct controller *controller))
+struct informers *informers_new(const struct informers_options *options)
 {
     static const struct kube_watch_handler HANDLER = {list_begins, present, deleted, list_ends};
     struct informers *all = xcalloc(1, sizeof *all);
 
-    all->controller = controller;
-    all->synced = synced;
+    all->options = *options;
     all->unlisted = KIND_COUNT;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         struct informer *informer = &all->by_kind[kind];
         struct kube_selection selection = {
             .resource = &RESOURCES[kind],
-            .namespace = kind == KIND_CONFIG_MAP ? controller->options.namespace : NULL,
+            .namespace = kind == KIND_CONFIG_MAP ? options->namespace : NULL,
             .label_selector = kind == KIND_POD || kind == KIND_DEPLOYMENT ? LABEL_REVISION_UID : NULL,
         };
 
         informer->all = all;
         informer->kind = kind;
         ev_init(&informer->patience, lose_patience);
-        informer->watch = kube_watch_new(controller->kube, &selection, &HANDLER, informer);
+        informer->watch = kube_watch_new(options->kube, &selection, &HANDLER, informer);
     }
     return all;
 }
@@ -190,7 +187,7 @@ void informers_free(struct informers *informers)
     if (!informers)
         return;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
-        ev_timer_stop(informers->controller->loop, &informers->by_kind[kind].patience);
+        ev_timer_stop(informers->options.loop, &informers->by_kind[kind].patience);
         kube_watch_free(informers->by_kind[kind].watch);
     }
     free(informers);

@@ -1,64 +1,53 @@
 #include "controller/reconcile.h"
 
+#include "apply/condition_mirror.h"
+#include "apply/deletion_cost.h"
+#include "apply/metric.h"
+#include "apply/scale.h"
+#include "apply/sks.h"
+#include "apply/status.h"
 #include "base/clock.h"
-#include "controller/announce.h"
-#include "controller/children.h"
-#include "controller/copies.h"
-#include "controller/last_checks.h"
-#include "controller/load.h"
-#include "controller/queue.h"
-#include "controller/routes.h"
-#include "controller/scale.h"
-#include "controller/status.h"
-#include "controller/subject.h"
-#include "scaling/reason.h"
+#include "base/crash.h"
+#include "observe/notes.h"
+#include "store/routes.h"
 
 /* A timer runs on the monotonic clock, so it would miss a jump of the calendar that a schedule follows. */
 #define LONGEST_CALENDAR_WAIT MINUTE
 
-static void note_gauges(const struct view *view)
-{
-    const struct demand *demand = &view->facts.demand;
-
-    view->entry->gauges = (struct gauges){
-        .pods = view->pods,
-        .desired = demand->pods,
-        .requested = view->plan.replicas,
-        .stable = demand->stable,
-        .panic = demand->panic,
-        .target = view->settings.target,
-        .excess_burst = view->plan.excess_burst,
-        .rps = view->settings.metric == METRIC_RPS,
-        .panicking = demand->panicking,
-    };
-}
-
-static void log_plan(const struct view *view)
-{
-    struct buf reason = {0};
-
-    if (!log_enabled(LOG_DEBUG))
-        return;
-    plan_put_reason(&reason, &view->facts, &view->plan);
-    LOG(LOG_DEBUG,
-        FIELDS(LOG_KEY(view->entry->subject.key), LOG_TEXT("rule", rule_name(view->plan.rule, &view->facts))),
-        "planned %d, with %d of %d ready: %s", view->plan.replicas, view->facts.ready, view->facts.replicas,
-        buf_text(&reason));
-    buf_free(&reason);
-}
-
 /* Pods that were running before this replica took over may be there for load that it never saw. Its watch may
  * bring the last owner's last writes only now. */
-static void inherit(struct entry *entry)
+static void begin_tenure(struct revision_state *state)
 {
-    if (!entry->managed) {
-        bool started = conditions_true(entry->autoscaler->object.conditions, CONDITION_INITIALIZED);
+    struct tenure *tenure = &state->tenure;
 
-        entry->managed = true;
-        entry->inherited = (struct mark){0, started ? clock_mono() : LONG_AGO};
+    if (!tenure->managed) {
+        bool started = conditions_true(state->autoscaler->object.conditions, CONDITION_INITIALIZED);
+
+        *tenure = (struct tenure){.managed = true, .inherited = {0, started ? clock_mono() : LONG_AGO}};
     }
-    if (entry->deployment && !entry->has_scaled && entry->inherited.at != LONG_AGO)
-        entry->inherited.pods = entry->deployment->replicas;
+    if (state->deployment && !tenure->has_scaled && tenure->inherited.at != LONG_AGO)
+        tenure->inherited.pods = state->deployment->replicas;
+}
+
+void end_tenure(struct revision_state *state)
+{
+    collector_release(state);
+    deletion_cost_release(state);
+    notes_release(state);
+    state->tenure = (struct tenure){0};
+}
+
+static void apply_plan(const struct reconciler *reconciler, const struct snapshot *snapshot)
+{
+    struct writer *writer = reconciler->writer;
+
+    if (deletion_cost_begin(writer, snapshot))
+        collector_measure_pods(snapshot->state);
+    scale_sync(writer, snapshot);
+    sks_sync(writer, snapshot);
+    metric_sync(writer, snapshot);
+    status_sync(writer, snapshot);
+    mirror_sync_revision(writer, snapshot->state);
 }
 
 static msec sooner(msec next, msec when, msec now)
@@ -66,74 +55,81 @@ static msec sooner(msec next, msec when, msec now)
     return when > now ? MIN(next, when) : next;
 }
 
-void reconcile_entry(struct entry *entry)
+static void reconcile_revision(const struct reconciler *reconciler, struct revision_state *state)
 {
-    struct view view;
+    struct snapshot snapshot;
 
-    inherit(entry);
-    view_gather(&view, entry);
-    load_follow(&view);
-    plan_make(&view.plan, &view.facts);
+    begin_tenure(state);
+    snapshot_gather(&snapshot, reconciler->store, state, clock_now());
+    collector_follow(reconciler->collector, &snapshot);
+    plan_make(&snapshot.plan, &snapshot.facts);
+    apply_plan(reconciler, &snapshot);
+    notify_revision_annotations(reconciler->notifier, reconciler->store, state);
+    notes_take(&snapshot);
+    log_plan(&snapshot);
 
-    msec now = view.facts.now.mono, next = view.plan.next;
+    msec now = snapshot.facts.now.mono, next = snapshot.plan.next;
 
-    if (entry->subject.controller->options.dry_run) {
-        next = sooner(next, announce_difference(&view), now);
-    } else {
-        scale_sync(&view);
-        children_sync(&view);
-        status_sync(&view);
-        copies_sync_revision(entry);
-        next = sooner(next, announce_holds(&view), now);
-        next = sooner(next, diagnosis_deadline(&view.facts), now);
-    }
-    next = sooner(next, last_checks_run(&view), now);
-    if (view.facts.standing.next_change != NEVER)
+    next = sooner(next, reconciler->notice(reconciler->notifier, &snapshot), now);
+    next = sooner(next, collector_check(&snapshot), now);
+    next = sooner(next, deletion_cost_settles_at(&snapshot), now);
+    next = sooner(next, diagnosis_deadline(&snapshot.facts), now);
+    if (snapshot.facts.standing.next_change != NEVER)
         next = MIN(next, now + LONGEST_CALENDAR_WAIT);
-    announce_revision_annotations(entry);
-    note_gauges(&view);
-    log_plan(&view);
-    queue_add_at(&entry->subject, next);
+    worker_enqueue_at(reconciler->worker, &state->item, next);
 }
 
-static void reconcile_service(struct service_entry *service)
+static void reconcile_service(const struct reconciler *reconciler, struct service_state *service)
 {
     struct instant now = clock_now();
     msec change = routes_bounds(service, now.wall)->next_change;
 
-    announce_route_annotations(service);
-    if (!service->subject.controller->options.dry_run)
-        copies_sync_service(service);
-    queue_add_at(&service->subject,
-                 change == NEVER ? NEVER : now.mono + MIN(change - now.wall, LONGEST_CALENDAR_WAIT));
+    notify_route_annotations(reconciler->notifier, service);
+    mirror_sync_service(reconciler->writer, reconciler->store, service);
+    worker_enqueue_at(reconciler->worker, &service->item,
+                      change == NEVER ? NEVER : now.mono + MIN(change - now.wall, LONGEST_CALENDAR_WAIT));
 }
 
-static bool is_unused(struct subject *subject)
+static void let_go(const struct reconciler *reconciler, struct work_item *item)
 {
-    if (subject->is_service)
-        return !as_service(subject)->route && !as_service(subject)->service;
-
-    const struct entry *entry = as_entry(subject);
-
-    for (enum kind kind = 0; kind < SINGLE_KINDS; kind++)
-        if (entry->objects[kind])
-            return false;
-    return entry->pod_count == 0 && !entry->links;
+    if (!item->is_service)
+        end_tenure(as_revision_state(item));
+    writer_forget(item);
+    worker_enqueue_at(reconciler->worker, item, NEVER);
 }
 
-void reconcile(struct subject *subject)
+void reconcile(const struct reconciler *reconciler, struct work_item *item)
 {
-    bool owned = subject_is_owned(subject);
+    bool owned = ownership_holds(reconciler->ownership, item);
 
-    if (is_unused(subject)) {
-        subject_free(subject);
-    } else if (subject->is_service) {
-        if (owned)
-            reconcile_service(as_service(subject));
-    } else if (owned && entry_is_scalable(as_entry(subject))) {
-        reconcile_entry(as_entry(subject));
+    if (item_is_unused(item)) {
+        let_go(reconciler, item);
+        store_drop(reconciler->store, item);
+    } else if (owned && item->is_service) {
+        reconcile_service(reconciler, as_service_state(item));
+    } else if (owned && revision_is_scalable(as_revision_state(item))) {
+        reconcile_revision(reconciler, as_revision_state(item));
     } else {
-        load_release(as_entry(subject));
-        writer_forget(subject);
+        let_go(reconciler, item);
+    }
+}
+
+void reconcile_report(const struct reconciler *reconciler, const struct report *report)
+{
+    struct revision_state *state = store_find_revision(reconciler->store, report->key);
+
+    if (!state || !state->autoscaler) {
+        reconciler->notifier->counters->drops.by_reason[DROP_UNKNOWN_REVISION]++;
+    } else if (!revision_is_scalable(state)) {
+        return;
+    } else if (!ownership_holds(reconciler->ownership, &state->item)) {
+        ownership_forward(reconciler->ownership, &state->item, report);
+    } else {
+        crash_note_key(state->item.key);
+        if (!state->tenure.managed)
+            reconcile_revision(reconciler, state);
+        if (collector_report(reconciler->collector, state, report))
+            reconcile_revision(reconciler, state);
+        crash_note_key(NULL);
     }
 }

@@ -1,8 +1,26 @@
-/* Plans a subject and sets in motion whatever the plan asks for. */
+/* Plans a work item and sets in motion whatever the plan asks for. */
 #pragma once
 
-#include "controller/state.h"
+#include "apply/writer.h"
+#include "collect/collector.h"
+#include "controller/ownership.h"
+#include "controller/worker.h"
 
-/* Frees the subject if nothing refers to it any more. */
-void reconcile(struct subject *subject);
-void reconcile_entry(struct entry *entry);
+/* The parts that a plan comes from and goes to, all borrowed. */
+struct reconciler {
+    struct store *store;
+    struct ownership *ownership;
+    struct worker *worker;
+    struct collector *collector;
+    struct writer *writer;
+    struct notifier *notifier;
+    plan_notice_fn *notice;
+};
+
+/* Drops the item if nothing refers to it any more. */
+void reconcile(const struct reconciler *reconciler, struct work_item *item);
+/* Takes a report to its revision, or to that revision's owner. One that wakes it is acted on before this
+ * returns. */
+void reconcile_report(const struct reconciler *reconciler, const struct report *report);
+/* Forgets all that this replica learnt while it scaled the revision. */
+void end_tenure(struct revision_state *state);

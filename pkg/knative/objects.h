@@ -42,6 +42,9 @@ struct object {
     uint8_t listing; /* the cache's to use */
 };
 
+/* The whole of an object of a known kind: OBJECT_AS(pod, object) is a struct pod *. */
+#define OBJECT_AS(type, pointer) CONTAINER_OF(pointer, struct type, object)
+
 struct target_ref {
     const char *api_version, *kind, *name;
 };

@@ -4,6 +4,7 @@
 #include <ev.h>
 
 #include "base/json.h"
+#include "base/kube_resource.h"
 #include "base/times.h"
 
 struct kube;
@@ -14,11 +15,6 @@ struct kube_options {
     const char *cluster, *server;    /* overrides, or NULL */
     const char *service_account_dir; /* NULL for the usual place */
     bool read_only;                  /* anything but a GET is a bug, and asserts */
-};
-
-struct kube_resource {
-    const char *api_version; /* "v1", "apps/v1" */
-    const char *kind, *plural;
 };
 
 enum kube_verb { KUBE_GET, KUBE_CREATE, KUBE_UPDATE, KUBE_MERGE_PATCH, KUBE_JSON_PATCH, KUBE_DELETE };

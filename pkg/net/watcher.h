@@ -1,9 +1,9 @@
-/* Two things that libev needs several calls for. */
+/* Things that libev needs several calls for. */
 #pragma once
 
 #include <ev.h>
 
-#include "base/times.h"
+#include "base/clock.h"
 
 /* Costs nothing when `io` already waits for just these events. */
 static inline void watch_for(struct ev_loop *loop, ev_io *io, int events)
@@ -20,5 +20,15 @@ static inline void timer_restart(struct ev_loop *loop, ev_timer *timer, msec del
 {
     ev_timer_stop(loop, timer);
     ev_timer_set(timer, in_seconds(delay), 0);
+    ev_timer_start(loop, timer);
+}
+
+/* Fires once, just after that monotonic time. libev counts from the start of this turn of the loop, so that
+ * is moved up first: the timer would be early otherwise. */
+static inline void timer_at(struct ev_loop *loop, ev_timer *timer, msec when)
+{
+    ev_now_update(loop);
+    ev_timer_stop(loop, timer);
+    ev_timer_set(timer, in_seconds(when) - clock_mono_seconds() + 1e-5, 0);
     ev_timer_start(loop, timer);
 }

@@ -1,18 +1,11 @@
-/* The way to zero. Each step waits for the one before to be stored, so a restart can resume at any point. */
-#include "scaling/rules.h"
+#include "scaling/descent.h"
 
-/* How long a passed probe or census vouches for the present. */
+#include "scaling/giving_up.h"
+#include "scaling/holds.h"
+#include "scaling/limits.h"
+
+/* How long a passed probe, or a look at the pods, vouches for the present. */
 #define CHECK_LIFE (3 * SECOND)
-
-static struct descent wait_for(enum rule guard, enum activity activity, int32_t pods, msec until)
-{
-    return (struct descent){.activity = activity, .guard = guard, .bound = {true, pods, until}};
-}
-
-static struct descent arrive(enum activity activity)
-{
-    return (struct descent){.activity = activity, .guard = RULE_COUNT, .bound = NO_SAY};
-}
 
 static int32_t last_pods(const struct facts *facts)
 {
@@ -24,74 +17,99 @@ static bool is_fresh(msec checked, const struct facts *facts)
     return checked > facts->now.mono - CHECK_LIFE && checked >= facts->demand.last_load;
 }
 
+static bool is_being_woken(const struct facts *facts)
+{
+    return facts->activity == ACTIVITY_QUEUED && !has_enough_pods(facts) && !is_unreachable(facts);
+}
+
+bool descent_is_over(const struct facts *facts, enum activity *activity)
+{
+    if (facts->replicas == 0)
+        *activity = ACTIVITY_NO_TRAFFIC;
+    else if (is_being_woken(facts) && facts->now.mono >= activation_deadline(facts))
+        *activity = ACTIVITY_TIMED_OUT;
+    else if (is_inactive(facts->activity) && facts->ready == 0 &&
+             (facts->activity == ACTIVITY_TIMED_OUT || is_unreachable(facts)))
+        *activity = facts->activity;
+    else
+        return false;
+    return true;
+}
+
+bool inactivity_is_stale(const struct facts *facts)
+{
+    return is_inactive(facts->activity) && facts->activity_since < facts->demand.last_load;
+}
+
+struct bound guard_activation(const struct facts *facts)
+{
+    return is_being_woken(facts) ? pods_until(facts->replicas, activation_deadline(facts), facts) : NO_SAY;
+}
+
+/* An idle pod that turns unready goes on down: as a new wake-up, a flapping one would stay for ever. */
+struct bound guard_stable_window(const struct facts *facts)
+{
+    msec active_since = facts->activity == ACTIVITY_ACTIVE ? facts->activity_since : facts->now.mono;
+
+    if (is_inactive(facts->activity) || !has_enough_pods(facts))
+        return NO_SAY;
+    return pods_until(last_pods(facts), active_since + facts->settings->stable_window, facts);
+}
+
+struct bound guard_activator(const struct facts *facts)
+{
+    return pods_if(!is_inactive(facts->activity) || !facts->proxy || inactivity_is_stale(facts),
+                   facts->replicas);
+}
+
+static struct bound keep_last_pods(msec period, const struct facts *facts)
+{
+    return is_unreachable(facts) ? NO_SAY
+                                 : pods_until(last_pods(facts), facts->activity_since + period, facts);
+}
+
+/* The longer of this and keep-warm is the better reason. */
+struct bound guard_retention(const struct facts *facts)
+{
+    const struct settings *settings = facts->settings;
+
+    return settings->retention >= settings->keep_warm ? keep_last_pods(settings->retention, facts) : NO_SAY;
+}
+
+struct bound guard_keep_warm(const struct facts *facts)
+{
+    return keep_last_pods(facts->settings->keep_warm, facts);
+}
+
+struct bound guard_grace_period(const struct facts *facts)
+{
+    msec since = MIN(facts->activity_since, facts->activator_since);
+
+    return pods_until(facts->replicas, since + facts->settings->grace_period, facts);
+}
+
+struct bound guard_restart(const struct facts *facts)
+{
+    struct bound hold = hold_after_restart(facts);
+
+    return hold.applies ? pods_until(facts->replicas, hold.until, facts) : NO_SAY;
+}
+
+/* At a burst capacity of -1 the activator never left the path. */
+struct bound guard_probe(const struct facts *facts)
+{
+    return pods_if(!is_unreachable(facts) && facts->settings->burst_capacity >= 0 &&
+                       !is_fresh(facts->probe_passed, facts),
+                   facts->replicas);
+}
+
 /* Pods that cannot be asked may go when the activator has seen every request that they could still have. */
-static bool census_allows(const struct facts *facts)
+struct bound guard_last_look(const struct facts *facts)
 {
     bool activator_saw_all = facts->settings->burst_capacity < 0 ||
                              facts->now.mono >= facts->activator_since + facts->request_timeout;
+    bool may_go = facts->ready == 0 || is_fresh(facts->pods_idle, facts) ||
+                  (activator_saw_all && is_fresh(facts->pods_silent, facts));
 
-    return facts->ready == 0 || is_fresh(facts->census_passed, facts) ||
-           (activator_saw_all && is_fresh(facts->census_failed, facts));
-}
-
-/* While the revision counts as active, or is being woken. */
-static struct descent descend_from_active(const struct facts *facts, int32_t needed)
-{
-    msec now = facts->now.mono, window = facts->settings->stable_window;
-    enum activity by_pods = facts->ready >= needed ? ACTIVITY_ACTIVE : ACTIVITY_QUEUED;
-
-    /* An idle pod that turns unready goes on down: as a new wake-up, a flapping one would stay for ever. */
-    if (facts->activity == ACTIVITY_ACTIVE && by_pods == ACTIVITY_ACTIVE &&
-        now < facts->activity_since + window)
-        return wait_for(RULE_STABLE_WINDOW, by_pods, last_pods(facts), facts->activity_since + window);
-    if (facts->activity == ACTIVITY_QUEUED && by_pods == ACTIVITY_ACTIVE)
-        return wait_for(RULE_STABLE_WINDOW, by_pods, last_pods(facts), now + window);
-    if (facts->activity == ACTIVITY_QUEUED && !is_unreachable(facts)) {
-        if (now < activation_deadline(facts))
-            return wait_for(RULE_ACTIVATING, by_pods, facts->replicas, activation_deadline(facts));
-        return arrive(ACTIVITY_TIMED_OUT);
-    }
-    return wait_for(RULE_ACTIVATOR, ACTIVITY_NO_TRAFFIC, facts->replicas, NEVER);
-}
-
-static struct descent descend_from_inactive(const struct facts *facts)
-{
-    const struct settings *settings = facts->settings;
-    const enum activity idle = ACTIVITY_NO_TRAFFIC;
-    msec now = facts->now.mono, since = facts->activity_since;
-    msec grace_ends = MIN(since, facts->activator_since) + settings->grace_period;
-    bool routed = !is_unreachable(facts);
-
-    if (facts->ready == 0 && (facts->activity == ACTIVITY_TIMED_OUT || !routed))
-        return arrive(facts->activity);
-    if (!facts->proxy || since < facts->demand.last_load) {
-        struct descent descent = wait_for(RULE_ACTIVATOR, idle, facts->replicas, NEVER);
-
-        descent.restamp = since < facts->demand.last_load;
-        return descent;
-    }
-    if (routed && now < since + settings->retention && settings->retention >= settings->keep_warm)
-        return wait_for(RULE_RETENTION, idle, last_pods(facts), since + settings->retention);
-    if (routed && now < since + settings->keep_warm)
-        return wait_for(RULE_KEEP_WARM, idle, last_pods(facts), since + settings->keep_warm);
-    if (now < grace_ends)
-        return wait_for(RULE_GRACE, idle, facts->replicas, grace_ends);
-
-    struct bound restart = rule_bound(RULE_RESTART, facts);
-
-    if (restart.applies)
-        return wait_for(RULE_RESTART, idle, facts->replicas, restart.until);
-    /* At a burst capacity of -1 the activator never left the path. */
-    if (routed && settings->burst_capacity >= 0 && !is_fresh(facts->probe_passed, facts))
-        return wait_for(RULE_PROBE, idle, facts->replicas, NEVER);
-    if (!census_allows(facts))
-        return wait_for(RULE_CENSUS, idle, facts->replicas, NEVER);
-    return arrive(idle);
-}
-
-struct descent descend(const struct facts *facts, int32_t needed)
-{
-    if (facts->replicas == 0)
-        return arrive(ACTIVITY_NO_TRAFFIC);
-    return is_inactive(facts->activity) ? descend_from_inactive(facts) : descend_from_active(facts, needed);
+    return pods_if(!may_go, facts->replicas);
 }

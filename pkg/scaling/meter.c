@@ -1,6 +1,5 @@
 #include "scaling/meter.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 /* An activator reports every second while it has load; after this long it is taken to have none. */
@@ -19,12 +18,7 @@ struct meter_sender {
     bool opened;         /* in that second it announced a first request, which its next report leaves out */
 };
 
-static const struct load ONE_REQUEST = {1, 1};
-
-static struct load load_max(struct load a, struct load b)
-{
-    return (struct load){fmax(a.concurrency, b.concurrency), fmax(a.rps, b.rps)};
-}
+static const struct load ONE_REQUEST = {{[SIGNAL_CONCURRENCY] = 1, [SIGNAL_RPS] = 1}};
 
 void meter_free(struct meter *meter)
 {
@@ -73,7 +67,7 @@ static double recent_reported_peak(const struct meter *meter, int64_t second)
 void meter_report(struct meter *meter, int64_t second, uint64_t id, struct load load)
 {
     struct meter_sender *sender = find_sender(meter, id);
-    bool one_request = load.concurrency == 1 && load.rps == 1;
+    bool one_request = load.of[SIGNAL_CONCURRENCY] == 1 && load.of[SIGNAL_RPS] == 1;
 
     if (second != sender->second) {
         sender->second = second;
@@ -86,24 +80,24 @@ void meter_report(struct meter *meter, int64_t second, uint64_t id, struct load 
         sender->largest = load_max(sender->largest, load);
     sender->latest = load;
 
-    struct load total = reported_load(meter, second);
+    double in_flight = reported_load(meter, second).of[SIGNAL_CONCURRENCY];
 
-    if (total.concurrency >= recent_reported_peak(meter, second)) {
-        meter->reported_peak = total.concurrency;
+    if (in_flight >= recent_reported_peak(meter, second)) {
+        meter->reported_peak = in_flight;
         meter->reported_peak_second = second;
     }
 }
 
 void meter_scrape(struct meter *meter, int64_t second, struct load total, struct load proxied)
 {
-    double reported = fmax(reported_load(meter, second).concurrency, recent_reported_peak(meter, second));
+    double reported =
+        fmax(reported_load(meter, second).of[SIGNAL_CONCURRENCY], recent_reported_peak(meter, second));
 
     meter->pods_heard = true;
     meter->sender_lapsed = false;
     meter->proxied = proxied;
-    meter->direct = load_max((struct load){total.concurrency - proxied.concurrency, total.rps - proxied.rps},
-                             (struct load){0});
-    if (proxied.concurrency <= UNREPORTED_FACTOR * reported)
+    meter->direct = load_without(total, proxied);
+    if (proxied.of[SIGNAL_CONCURRENCY] <= UNREPORTED_FACTOR * reported)
         meter->unreported_rounds = 0;
     else if (reported == 0)
         meter->unreported_rounds = UNREPORTED_ROUNDS;

@@ -4,7 +4,7 @@
  * twice is neither a gap nor extra load. Only the time of arrival counts, never a sender's clock. */
 #pragma once
 
-#include "scaling/window.h"
+#include "scaling/load.h"
 
 struct meter_sender;
 

@@ -1,20 +1,10 @@
 #include "scaling/plan.h"
 
-#include <math.h>
-
-#include "scaling/rules.h"
+#include "scaling/descent.h"
+#include "scaling/giving_up.h"
+#include "scaling/limits.h"
 
 #define FEWEST_ACTIVATORS 2
-
-enum rule_kind rule_kind(enum rule rule)
-{
-    return rule < RULE_UP_RATE         ? RULE_IS_DEMAND
-           : rule < RULE_INITIAL_SCALE ? RULE_IS_HOLD
-           : rule < RULE_ACTIVATING    ? RULE_IS_FLOOR
-           : rule < RULE_MAX_SCALE     ? RULE_IS_GUARD
-           : rule < RULE_PIN           ? RULE_IS_CEILING
-                                       : RULE_IS_OVERRIDE;
-}
 
 static void apply(struct plan *plan, enum rule rule, struct bound bound)
 {
@@ -31,11 +21,17 @@ static void apply(struct plan *plan, enum rule rule, struct bound bound)
     }
 }
 
+static bool apply_rule(struct plan *plan, const struct facts *facts, enum rule rule)
+{
+    apply(plan, rule, rule_bound(rule, facts));
+    return plan->bounds[rule].applies;
+}
+
 static void apply_kind(struct plan *plan, const struct facts *facts, enum rule_kind kind)
 {
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
         if (rule_kind(rule) == kind)
-            apply(plan, rule, rule_bound(rule, facts));
+            apply_rule(plan, facts, rule);
 }
 
 static void apply_hold(struct plan *plan, const struct facts *facts, enum rule rule)
@@ -60,71 +56,58 @@ static void apply_holds(struct plan *plan, const struct facts *facts)
 {
     bool pods_wanted = plan->replicas > 0;
 
-    for (enum rule rule = RULE_INITIAL_SCALE; rule_kind(rule) == RULE_IS_FLOOR; rule++)
-        pods_wanted |= rule_bound(rule, facts).applies;
-    for (enum rule rule = RULE_UP_RATE; rule_kind(rule) == RULE_IS_HOLD; rule++)
-        if (hold_can_act(rule, facts, pods_wanted))
+    for (enum rule rule = 0; rule < RULE_COUNT && !pods_wanted; rule++)
+        pods_wanted = rule_kind(rule) == RULE_IS_FLOOR && rule_bound(rule, facts).applies;
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+        if (rule_kind(rule) == RULE_IS_HOLD && hold_can_act(rule, facts, pods_wanted))
             apply_hold(plan, facts, rule);
     if (plan->replicas > 0)
         apply_hold(plan, facts, RULE_ACTIVATION_HOLD);
 }
 
-/* A revision that is starting is allowed a pod whatever the pin. */
-static int32_t pinned_pods(const struct facts *facts)
+static enum activity activity_by_pods(const struct facts *facts)
 {
-    bool starting = !has_started(facts) && MAX(facts->settings->initial_scale, own_minimum(facts)) > 0;
-
-    return MAX(facts->standing.pin.pods, starting ? 1 : 0);
-}
-
-/* Readiness never waits for a Service's minimum, nor for pods that a ceiling or a pin forbids. */
-static int32_t pods_needed(const struct facts *facts, bool started)
-{
-    int32_t needed = MAX(own_minimum(facts), started ? 1 : facts->settings->initial_scale);
-
-    if (facts->standing.pin.route)
-        return MIN(needed, MAX(1, pinned_pods(facts)));
-    for (enum rule rule = RULE_MAX_SCALE; rule_kind(rule) == RULE_IS_CEILING; rule++) {
-        struct bound ceiling = rule_bound(rule, facts);
-
-        if (ceiling.applies)
-            needed = MIN(needed, ceiling.pods);
-    }
-    /* Nothing adds pods to an unrouted revision, so those that it has must do. */
-    return is_unreachable(facts) && facts->replicas > 0 ? MIN(needed, facts->replicas) : needed;
-}
-
-static enum activity activity_by_pods(const struct plan *plan, const struct facts *facts)
-{
-    return facts->ready >= MAX(1, plan->needed) ? ACTIVITY_ACTIVE : ACTIVITY_QUEUED;
+    return has_enough_pods(facts) ? ACTIVITY_ACTIVE : ACTIVITY_QUEUED;
 }
 
 static void apply_guards(struct plan *plan, const struct facts *facts)
 {
-    struct descent descent = descend(facts, MAX(1, plan->needed));
+    enum rule rule = 0;
 
-    plan->activity = descent.activity;
-    plan->restamp = descent.restamp;
-    if (descent.guard != RULE_COUNT)
-        apply(plan, descent.guard, descent.bound);
-    else if (descent.activity == ACTIVITY_TIMED_OUT)
-        apply(plan, RULE_TIMED_OUT, (struct bound){true, 0, NEVER});
+    if (descent_is_over(facts, &plan->activity)) {
+        if (plan->activity == ACTIVITY_TIMED_OUT)
+            apply(plan, RULE_TIMED_OUT, exactly(0));
+        return;
+    }
+    while (rule < RULE_COUNT && !(rule_kind(rule) == RULE_IS_GUARD && apply_rule(plan, facts, rule)))
+        rule++;
+    /* It is Active=False that puts the activator in the path. */
+    plan->activity = rule < RULE_ACTIVATOR ? activity_by_pods(facts) : ACTIVITY_NO_TRAFFIC;
+    plan->restamp = inactivity_is_stale(facts);
+}
+
+/* The siblings divide a Service's maximum by what each would have without it. */
+static void apply_ceilings(struct plan *plan, const struct facts *facts)
+{
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+        if (rule == RULE_SERVICE_MAX)
+            plan->unclamped = plan->replicas;
+        if (rule_kind(rule) == RULE_IS_CEILING)
+            apply_rule(plan, facts, rule);
+    }
 }
 
 static void apply_pin(struct plan *plan, const struct facts *facts)
 {
-    const struct share *pin = &facts->standing.pin;
-    struct bound bound = {true, pinned_pods(facts), NEVER};
     bool activator_is_ready = facts->proxy && is_inactive(facts->activity);
 
-    if (pin->ends != NEVER)
-        bound.until = facts->now.mono + (pin->ends - facts->now.wall);
-    plan->activity = bound.pods > 0 ? activity_by_pods(plan, facts) : ACTIVITY_NO_TRAFFIC;
+    if (!apply_rule(plan, facts, RULE_PIN))
+        return;
+    plan->activity = plan->replicas > 0 ? activity_by_pods(facts) : ACTIVITY_NO_TRAFFIC;
     plan->restamp = false;
-    apply(plan, RULE_PIN, bound);
     /* Requests must have somewhere to wait before the pods go. */
-    if (bound.pods == 0 && !activator_is_ready)
-        apply(plan, RULE_ACTIVATOR, (struct bound){facts->replicas > 0, facts->replicas, NEVER});
+    if (plan->replicas == 0 && !activator_is_ready)
+        apply(plan, RULE_ACTIVATOR, pods_if(true, facts->replicas));
 }
 
 static void wake_at(struct plan *plan, const struct facts *facts, msec when)
@@ -133,40 +116,16 @@ static void wake_at(struct plan *plan, const struct facts *facts, msec when)
         plan->next = MIN(plan->next, when);
 }
 
-static msec replaced_at(const struct facts *facts)
-{
-    if (facts->activity == ACTIVITY_REPLACED)
-        return facts->standing.reachability == REACHABLE ? NEVER : LONG_AGO;
-    if (!is_unreachable(facts))
-        return NEVER;
-    if (facts->standing.lineage.superseded)
-        return LONG_AGO;
-    return MIN(NEVER, facts->failing_since + (facts->standing.lineage.newest ? NEWEST_REVISION_PATIENCE : 0));
-}
-
-static msec timed_out_at(const struct facts *facts)
-{
-    if (facts->activity == ACTIVITY_TIMED_OUT)
-        return LONG_AGO;
-    return facts->activity == ACTIVITY_QUEUED && facts->ready == 0 ? activation_deadline(facts) : NEVER;
-}
-
-/* The two ways in which a revision that never started loses its pods. */
 static void apply_giving_up(struct plan *plan, const struct facts *facts)
 {
-    msec replaced = replaced_at(facts), timed_out = timed_out_at(facts);
-
-    if (facts->now.mono >= replaced) {
+    if (apply_rule(plan, facts, RULE_REPLACED))
         plan->activity = ACTIVITY_REPLACED;
-        apply(plan, RULE_REPLACED, (struct bound){true, 0, NEVER});
-    } else if (facts->now.mono >= timed_out) {
+    else if (apply_rule(plan, facts, RULE_TIMED_OUT))
         plan->activity = ACTIVITY_TIMED_OUT;
-        apply(plan, RULE_TIMED_OUT, (struct bound){true, 0, NEVER});
-    } else if (plan->needed > 0 && is_inactive(plan->activity)) {
+    else if (plan->needed > 0 && is_inactive(plan->activity))
         plan->activity = ACTIVITY_QUEUED; /* False would fail the Revision */
-    }
-    wake_at(plan, facts, replaced);
-    wake_at(plan, facts, timed_out);
+    wake_at(plan, facts, replaced_at(facts));
+    wake_at(plan, facts, timed_out_at(facts));
 }
 
 static void plan_path(struct plan *plan, const struct facts *facts)
@@ -187,25 +146,19 @@ static void plan_path(struct plan *plan, const struct facts *facts)
 
 void plan_make(struct plan *plan, const struct facts *facts)
 {
-    *plan = (struct plan){.rule = RULE_LOAD, .next = NEVER};
-    plan->started = has_started(facts) || (facts->networked && facts->ready >= pods_needed(facts, false) &&
-                                           (facts->ready > 0 || facts->activity < ACTIVITY_TIMED_OUT));
-    plan->needed = pods_needed(facts, plan->started);
+    *plan = (struct plan){
+        .rule = RULE_LOAD, .started = counts_as_started(facts), .needed = pods_needed(facts), .next = NEVER};
 
     apply_kind(plan, facts, RULE_IS_DEMAND);
     apply_holds(plan, facts);
     apply_kind(plan, facts, RULE_IS_FLOOR);
     if (plan->replicas > 0)
-        plan->activity = activity_by_pods(plan, facts);
+        plan->activity = activity_by_pods(facts);
     else
         apply_guards(plan, facts);
-    apply(plan, RULE_MAX_SCALE, rule_bound(RULE_MAX_SCALE, facts));
-    plan->unclamped = plan->replicas;
-    apply(plan, RULE_SERVICE_MAX, rule_bound(RULE_SERVICE_MAX, facts));
-    if (facts->standing.pin.route)
-        apply_pin(plan, facts);
-    if (!facts->networked)
-        apply(plan, RULE_NETWORK, (struct bound){true, facts->replicas, NEVER});
+    apply_ceilings(plan, facts);
+    apply_pin(plan, facts);
+    apply_rule(plan, facts, RULE_NETWORK);
     if (!plan->started)
         apply_giving_up(plan, facts);
     plan_path(plan, facts);
@@ -215,4 +168,25 @@ void plan_make(struct plan *plan, const struct facts *facts)
             wake_at(plan, facts, plan->bounds[rule].until);
     if (facts->standing.next_change != NEVER)
         wake_at(plan, facts, facts->now.mono + (facts->standing.next_change - facts->now.wall));
+}
+
+void plan_put_reason(struct buf *out, const struct facts *facts, const struct plan *plan)
+{
+    enum rule rule = plan->rule;
+    msec until = plan->bounds[rule].until;
+
+    rule_put_reason(out, rule, facts, plan->bounds[rule].pods);
+    if (rule == RULE_LOAD)
+        return;
+    if (until != NEVER)
+        buf_printf(out, " until %s", format_timestamp(wall_at(facts->now, until)).text);
+    if (rule_has_source(rule)) {
+        buf_puts(out, " (");
+        rule_put_source(out, rule, facts);
+        buf_puts(out, ")");
+    }
+    if (rule_kind(rule) == RULE_IS_CEILING) {
+        buf_puts(out, "; ");
+        rule_put_reason(out, RULE_LOAD, facts, plan->bounds[RULE_LOAD].pods);
+    }
 }

@@ -1,27 +1,33 @@
-/* The rules that plan.c applies. Private to this package. */
+/* The rules that a plan is made of. rules.def has one row for each. */
 #pragma once
 
-#include "scaling/plan.h"
+#include "base/buf.h"
+#include "scaling/bound.h"
 
-#define NO_SAY ((struct bound){.until = NEVER})
-
-/* How long the newest revision may fail, while unrouted, before it counts as replaced. */
-#define NEWEST_REVISION_PATIENCE MINUTE
-
-/* What a demand, hold, floor or ceiling says. A hold is not yet cut down to the pods that are there. */
-struct bound rule_bound(enum rule rule, const struct facts *facts);
-
-/* The revision's own min-scale, if that is in force. */
-int32_t own_minimum(const struct facts *facts);
-msec activation_deadline(const struct facts *facts);
-
-/* One step on the way to zero. */
-struct descent {
-    enum activity activity;
-    enum rule guard; /* RULE_COUNT once the pods may go */
-    struct bound bound;
-    bool restamp;
+enum rule {
+#define RULE(identifier, ...) RULE_##identifier,
+#include "scaling/rules.def"
+#undef RULE
+    RULE_COUNT
 };
 
-/* For a revision whose pods no rule wants. `needed` is the number of ready pods that makes it active. */
-struct descent descend(const struct facts *facts, int32_t needed);
+enum rule_kind {
+    RULE_IS_DEMAND,
+    RULE_IS_HOLD,
+    RULE_IS_FLOOR,
+    RULE_IS_GUARD,
+    RULE_IS_CEILING,
+    RULE_IS_OVERRIDE
+};
+
+enum rule_kind rule_kind(enum rule rule);
+const char *rule_kind_name(enum rule_kind kind); /* static */
+struct bound rule_bound(enum rule rule, const struct facts *facts);
+
+/* The rule's name in logs, metrics and JSON. Static. */
+const char *rule_name(enum rule rule, const struct facts *facts);
+/* Appends why a rule that applies names these pods, such as "concurrency 18.2 over a target of 4". */
+void rule_put_reason(struct buf *out, enum rule rule, const struct facts *facts, int32_t pods);
+/* Whether a setting is behind the rule; and if so, appending where its value came from. */
+bool rule_has_source(enum rule rule);
+void rule_put_source(struct buf *out, enum rule rule, const struct facts *facts);

@@ -8,7 +8,7 @@
 #define LEAST_NEWEST_WEIGHT 0.2
 #define LINEAR_PRECISION 1e6
 
-static struct load *sample_at(const struct window *window, int64_t second)
+static double *sample_at(const struct window *window, int64_t second)
 {
     return &window->samples[second % window->length];
 }
@@ -30,7 +30,7 @@ void window_resize(struct window *window, int64_t seconds)
     if (seconds == window->length)
         return;
 
-    struct window resized = {.samples = xcalloc((size_t)seconds, sizeof(struct load)), .length = seconds};
+    struct window resized = {.samples = xcalloc((size_t)seconds, sizeof(double)), .length = seconds};
 
     if (window->used)
         for (int64_t second = oldest_second(window, window->last); second <= window->last; second++)
@@ -44,7 +44,7 @@ bool window_is_empty(const struct window *window, int64_t second)
     return !window->used || second - window->last >= window->length;
 }
 
-void window_set(struct window *window, int64_t second, struct load load)
+void window_set(struct window *window, int64_t second, double value)
 {
     if (window_is_empty(window, second)) {
         window->first = window->last = second;
@@ -53,44 +53,38 @@ void window_set(struct window *window, int64_t second, struct load load)
     if (second < window->last)
         return;
     while (window->last < second)
-        *sample_at(window, ++window->last) = (struct load){0};
-    *sample_at(window, second) = load;
-}
-
-static double rounded(double value)
-{
-    return round(value * LINEAR_PRECISION) / LINEAR_PRECISION;
+        *sample_at(window, ++window->last) = 0;
+    *sample_at(window, second) = value;
 }
 
 /* Seconds after the latest sample are left out, not counted as idle. */
-static struct load linear_average(const struct window *window, int64_t now)
+static double linear_average(const struct window *window, int64_t now)
 {
     int64_t oldest = oldest_second(window, now);
     double count = (double)(window->last - oldest + 1);
-    struct load total = {0};
+    double total = 0;
 
     for (int64_t second = oldest; second <= window->last; second++)
-        total = load_sum(total, *sample_at(window, second));
-    return (struct load){rounded(total.concurrency / count), rounded(total.rps / count)};
+        total += *sample_at(window, second);
+    return round(total / count * LINEAR_PRECISION) / LINEAR_PRECISION;
 }
 
-static struct load weighted_average(const struct window *window, int64_t now)
+static double weighted_average(const struct window *window, int64_t now)
 {
     double newest = fmax(LEAST_NEWEST_WEIGHT, 1 - pow(WEIGHT_LEFT_OVER, 1 / (double)window->length));
     double weight = newest * pow(1 - newest, (double)MAX(0, now - window->last));
-    struct load total = {0};
+    double total = 0;
 
     for (int64_t second = window->last, oldest = oldest_second(window, now); second >= oldest; second--) {
-        total.concurrency += weight * sample_at(window, second)->concurrency;
-        total.rps += weight * sample_at(window, second)->rps;
+        total += weight * *sample_at(window, second);
         weight *= 1 - newest;
     }
     return total;
 }
 
-struct load window_average(const struct window *window, int64_t second, enum averaging averaging)
+double window_average(const struct window *window, int64_t second, enum averaging averaging)
 {
     if (window_is_empty(window, second))
-        return (struct load){0};
+        return 0;
     return averaging == AVERAGE_WEIGHTED ? weighted_average(window, second) : linear_average(window, second);
 }

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "scaling/reason.h"
+#include "scaling/plan.h"
+#include "scaling/tracker.h"
 
 #define NAME "replay"
 /* Enough for a plan to walk through every stored step that needs no time. */
@@ -18,7 +19,7 @@ struct batch {
 struct simulation {
     struct simulation_options options;
     struct settings settings;
-    struct scaler scaler;
+    struct tracker *tracker; /* NULL while the revision sleeps */
     struct facts facts;
     struct batch *starting; /* oldest first */
     size_t starting_count;
@@ -36,7 +37,6 @@ struct simulation *simulation_new(const struct simulation_options *options)
     simulation->options = *options;
     simulation->second = options->first_second;
     settings_resolve(settings, options->cluster, options->annotations, options->container_concurrency);
-    scaler_init(&simulation->scaler);
 
     int32_t pods = MAX(settings->initial_scale, settings->min_scale);
 
@@ -55,7 +55,7 @@ struct simulation *simulation_new(const struct simulation_options *options)
         .networked = true,
         .proxy = true,
         .inherited = {0, LONG_AGO},
-        .census_failed = LONG_AGO,
+
     };
     return simulation;
 }
@@ -64,7 +64,7 @@ void simulation_free(struct simulation *simulation)
 {
     if (!simulation)
         return;
-    scaler_free(&simulation->scaler);
+    tracker_free(simulation->tracker);
     free(simulation->starting);
     free(simulation);
 }
@@ -161,12 +161,43 @@ static void settle(struct simulation *simulation, bool own_pods)
     }
 }
 
+/* Plays the daemon's collector: one activator reports all of the load, and each last check is answered at
+ * once. A recording has decisions at its even seconds alone. Returns whether there was a decision. */
+static bool track(struct simulation *simulation, struct load load, bool recorded)
+{
+    struct facts *facts = &simulation->facts;
+    msec now = facts->now.mono;
+
+    if (!recorded && load_is_zero(load) && tracker_may_sleep(facts)) {
+        tracker_free(simulation->tracker);
+        simulation->tracker = NULL;
+        tracker_add_facts(NULL, facts);
+        return now % DECISION_PERIOD == 0;
+    }
+    if (!simulation->tracker)
+        simulation->tracker =
+            tracker_new(facts->settings, (struct tracker_options){.hears_activators = true}, now);
+
+    struct tracker *tracker = simulation->tracker;
+
+    tracker_follow(tracker, facts);
+
+    bool wakes = tracker_report(tracker, now, 0, load) && !recorded;
+    bool decided = tracker_tick(tracker, now).decided;
+
+    if (wakes && !decided)
+        tracker_decide(tracker, now);
+    tracker_probe_passed(tracker, now);
+    tracker_looked(tracker, now, load_is_zero(load) ? PODS_IDLE : PODS_BUSY);
+    tracker_add_facts(tracker, facts);
+    return wakes || decided;
+}
+
 struct simulation_output simulation_advance(struct simulation *simulation, struct simulation_input input)
 {
     const struct settings *settings = &simulation->settings;
     struct facts *facts = &simulation->facts;
-    struct scaler *scaler = &simulation->scaler;
-    struct load load = {input.concurrency, input.rps};
+
     bool own_pods = input.ready_pods == SIMULATED_PODS;
     msec now = simulation->second++ * SECOND;
 
@@ -177,21 +208,7 @@ struct simulation_output simulation_advance(struct simulation *simulation, struc
     else
         facts->ready = input.ready_pods;
 
-    bool asleep = own_pods && facts->replicas == 0 && scaler->demand.pods == 0;
-    bool decided = now % DECISION_PERIOD == 0 || (asleep && !load_is_zero(load));
-
-    if (asleep && load_is_zero(load)) {
-        scaler_free(scaler);
-        scaler_init(scaler);
-    } else {
-        scaler_record(scaler, settings, now, load);
-    }
-    if (decided)
-        scaler_decide(scaler, settings, (struct scaler_input){now, facts->ready, facts->replicas, false});
-    facts->demand = scaler->demand;
-    facts->probe_passed = now;
-    facts->census_passed = load_is_zero(load) ? now : LONG_AGO;
-
+    bool decided = track(simulation, request_load(input.concurrency, input.rps), !own_pods);
     int32_t ready = facts->ready;
 
     settle(simulation, own_pods);

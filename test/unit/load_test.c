@@ -1,10 +1,10 @@
-/* From reports and scrapes to demand. */
+/* From reports and scrapes to samples. */
 #include "unit.h"
 
 #include "scaling/meter.h"
-#include "usual.h"
+#include "scaling/window.h"
 
-#define LOAD(concurrency) ((struct load){concurrency, 0})
+#define LOAD(concurrency) request_load(concurrency, 0)
 #define assert_load(got, want) assert_float_equal(got, want, 1e-6)
 
 static double read_at(struct meter *meter, int64_t second)
@@ -12,7 +12,7 @@ static double read_at(struct meter *meter, int64_t second)
     struct load load;
 
     meter_read(meter, second, &load);
-    return load.concurrency;
+    return load.of[SIGNAL_CONCURRENCY];
 }
 
 TEST(activators_add_up_and_a_repeat_does_not)
@@ -40,10 +40,10 @@ TEST(a_first_request_adds_to_the_batch_that_leaves_it_out)
 {
     struct meter meter = {0};
 
-    meter_report(&meter, 10, 1, (struct load){1, 1});
-    meter_report(&meter, 10, 1, (struct load){1, 1});
+    meter_report(&meter, 10, 1, request_load(1, 1));
+    meter_report(&meter, 10, 1, request_load(1, 1));
     assert_load(read_at(&meter, 10), 1);
-    meter_report(&meter, 10, 1, (struct load){3, 3});
+    meter_report(&meter, 10, 1, request_load(3, 3));
     assert_load(read_at(&meter, 10), 4);
     meter_free(&meter);
 }
@@ -81,57 +81,14 @@ TEST(a_window_keeps_its_samples_when_it_is_resized)
 
     window_resize(&window, 4);
     for (int64_t second = 1; second <= 6; second++)
-        window_set(&window, second, LOAD((double)second));
+        window_set(&window, second, (double)second);
     window_resize(&window, 60);
-    assert_load(window_average(&window, 6, AVERAGE_LINEAR).concurrency, 4.5);
+    assert_load(window_average(&window, 6, AVERAGE_LINEAR), 4.5);
     window_resize(&window, 2);
-    assert_load(window_average(&window, 6, AVERAGE_LINEAR).concurrency, 5.5);
-    assert_load(window_average(&window, 7, AVERAGE_LINEAR).concurrency, 6);
+    assert_load(window_average(&window, 6, AVERAGE_LINEAR), 5.5);
+    assert_load(window_average(&window, 7, AVERAGE_LINEAR), 6);
     assert_true(window_is_empty(&window, 8));
     window_free(&window);
-}
-
-/* Plays a steady load on `ready` pods up to and including second `until`, and returns the demand. */
-static int32_t play(struct scaler *scaler, const struct settings *settings, msec *now, int until, double load,
-                    int32_t ready)
-{
-    for (; *now <= until * SECOND; *now += SECOND) {
-        scaler_record(scaler, settings, *now, LOAD(load));
-        if (*now % DECISION_PERIOD == 0)
-            scaler_decide(scaler, settings, (struct scaler_input){*now, ready, ready, false});
-    }
-    return scaler->demand.pods;
-}
-
-TEST(a_panic_keeps_its_peak_for_a_stable_window)
-{
-    struct settings settings = usual_settings();
-    struct scaler scaler;
-    msec now = 0;
-
-    scaler_init(&scaler);
-    assert_int_equal(play(&scaler, &settings, &now, 0, 80, 1), 8);
-    assert_int_equal(play(&scaler, &settings, &now, 60, 10, 8), 8);
-    assert_int_equal(play(&scaler, &settings, &now, 62, 10, 8), 4);
-    scaler_free(&scaler);
-}
-
-TEST(a_changed_delay_applies_at_the_next_decision)
-{
-    struct settings settings = usual_settings();
-    struct scaler scaler;
-    msec now = 0;
-
-    settings.stable_window = settings.panic_window = SECOND;
-    settings.max_down_rate = 1000;
-    scaler_init(&scaler);
-    assert_int_equal(play(&scaler, &settings, &now, 10, 90, 9), 9);
-    assert_int_equal(play(&scaler, &settings, &now, 20, 50, 9), 5);
-    settings.scale_down_delay = HOUR;
-    assert_int_equal(play(&scaler, &settings, &now, 200, 10, 5), 5);
-    settings.scale_down_delay = MINUTE;
-    assert_int_equal(play(&scaler, &settings, &now, 202, 10, 5), 1);
-    scaler_free(&scaler);
 }
 
 int main(void)
@@ -143,8 +100,7 @@ int main(void)
         cmocka_unit_test(proxied_load_counts_once_and_survives_a_silent_activator),
         cmocka_unit_test(load_that_leaves_the_activator_counts_until_the_pods_say_more),
         cmocka_unit_test(a_window_keeps_its_samples_when_it_is_resized),
-        cmocka_unit_test(a_panic_keeps_its_peak_for_a_stable_window),
-        cmocka_unit_test(a_changed_delay_applies_at_the_next_decision),
+
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

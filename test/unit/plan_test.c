@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "scaling/diagnosis.h"
-#include "scaling/reason.h"
+
 #include "usual.h"
 
 static void expect(const char *row, const struct facts *facts, int32_t replicas, enum rule rule,
@@ -69,7 +69,7 @@ static void asleep(void)
 static void cleared(void)
 {
     stored(ACTIVITY_NO_TRAFFIC, MINUTE);
-    f.probe_passed = f.census_passed = NOW;
+    f.probe_passed = f.pods_idle = NOW;
 }
 
 static struct share share(int32_t pods)
@@ -185,7 +185,7 @@ TEST(missing_knowledge_keeps_pods)
     ROW(1, LOAD, ACTIVE, pods(5, 5), load_for(1), f.inherited = (struct mark){5, NOW - MINUTE});
     ROW(5, RESTART, ACTIVE, pods(5, 5), load_for(1), f.inherited = (struct mark){5, 0},
         s.scale_down_delay = HOUR);
-    ROW(1, RESTART, NO_TRAFFIC, cleared(), f.inherited = (struct mark){1, NOW});
+    ROW(1, RESTART_GUARD, NO_TRAFFIC, cleared(), f.inherited = (struct mark){1, NOW});
     ROW(5, BLIND, ACTIVE, pods(5, 5), load_for(1), f.blind_since = NOW - 299 * SECOND);
     ROW(1, LOAD, ACTIVE, pods(5, 5), load_for(1), f.blind_since = NOW - 300 * SECOND);
     ROW(5, BLIND, ACTIVE, pods(5, 5), load_for(1), f.blind_since = 0, f.activator_since = NEVER);
@@ -205,10 +205,10 @@ TEST(the_way_to_zero)
     ROW(0, LOAD, NO_TRAFFIC, cleared(), s.keep_warm = 24 * HOUR, unrouted());
     ROW(1, PROBE, NO_TRAFFIC, cleared(), f.probe_passed = NOW - MINUTE);
     ROW(0, LOAD, NO_TRAFFIC, cleared(), f.probe_passed = LONG_AGO, unrouted());
-    ROW(1, CENSUS, NO_TRAFFIC, cleared(), f.census_passed = LONG_AGO);
-    ROW(1, CENSUS, NO_TRAFFIC, cleared(), f.census_passed = LONG_AGO, f.census_failed = NOW,
+    ROW(1, LAST_LOOK, NO_TRAFFIC, cleared(), f.pods_idle = LONG_AGO);
+    ROW(1, LAST_LOOK, NO_TRAFFIC, cleared(), f.pods_idle = LONG_AGO, f.pods_silent = NOW,
         f.activator_since = NOW - MINUTE);
-    ROW(0, LOAD, NO_TRAFFIC, cleared(), f.census_passed = LONG_AGO, f.census_failed = NOW);
+    ROW(0, LOAD, NO_TRAFFIC, cleared(), f.pods_idle = LONG_AGO, f.pods_silent = NOW);
 }
 
 TEST(activation_scale_goes_to_zero_in_one_step)

@@ -1,7 +1,7 @@
-/* Seeded random lives of one revision on a fake clock, through the real meter, scaler and plan. */
+/* Seeded random lives of one revision on a fake clock, through the real tracker and plan. */
 #include "unit.h"
 
-#include "scaling/meter.h"
+#include "scaling/tracker.h"
 #include "seeded.h"
 #include "usual.h"
 
@@ -12,8 +12,7 @@ struct life {
     struct dice dice;
     struct settings settings;
     struct facts facts;
-    struct meter meter;
-    struct scaler scaler;
+    struct tracker *tracker;
     double load;
     bool scrapes_fail, writes_fail, pods_fail;
     int writes;
@@ -73,11 +72,16 @@ static void choose_routes(struct life *life)
     standing->pin = routed ? maybe_share(&life->dice, 0) : (struct share){0};
 }
 
+static void start_tracker(struct life *life)
+{
+    tracker_free(life->tracker);
+    life->tracker = tracker_new(&life->settings, (struct tracker_options){.hears_activators = true},
+                                life->facts.now.mono);
+}
+
 static void restart(struct life *life)
 {
-    meter_free(&life->meter);
-    scaler_free(&life->scaler);
-    scaler_init(&life->scaler);
+    start_tracker(life);
     life->facts.inherited = (struct mark){life->facts.replicas, life->facts.now.mono};
 }
 
@@ -102,26 +106,20 @@ static void storm(struct life *life)
 static void measure(struct life *life)
 {
     struct facts *f = &life->facts;
-    struct load load = {life->load, life->load}, level;
+    struct load load = request_load(life->load, life->load);
     bool proxied = f->proxy || f->ready == 0;
     msec now = f->now.mono;
 
-    if (proxied && life->load > 0)
-        meter_report(&life->meter, now / SECOND, 1, load);
-    if (f->ready == 0)
-        meter_forget_pods(&life->meter);
-    else if (!life->scrapes_fail)
-        meter_scrape(&life->meter, now / SECOND, load, proxied ? load : (struct load){0});
-    if (meter_read(&life->meter, now / SECOND, &level) ||
-        now <= f->demand.last_load + life->settings.stable_window)
-        scaler_record(&life->scaler, &life->settings, now, level);
-    if (now % DECISION_PERIOD == 0 || (proxied && life->load > 0 && life->scaler.demand.allowed == 0))
-        scaler_decide(&life->scaler, &life->settings,
-                      (struct scaler_input){now, f->ready, f->replicas, is_unreachable(f)});
-    f->demand = life->scaler.demand;
-    f->load_unknown = f->ready > 0 && !f->demand.sampled;
-    f->probe_passed = f->proxy ? now : LONG_AGO;
-    f->census_passed = !life->scrapes_fail && life->load == 0 ? now : LONG_AGO;
+    tracker_follow(life->tracker, f);
+    if (proxied && life->load > 0 && tracker_report(life->tracker, now, 1, load))
+        tracker_decide(life->tracker, now);
+    if (!life->scrapes_fail)
+        tracker_scraped(life->tracker, now, load, proxied ? load : (struct load){0});
+    tracker_tick(life->tracker, now);
+    if (f->proxy)
+        tracker_probe_passed(life->tracker, now);
+    tracker_looked(life->tracker, now, !life->scrapes_fail && life->load == 0 ? PODS_IDLE : PODS_BUSY);
+    tracker_add_facts(life->tracker, f);
 }
 
 /* The order of precedence, written down a second time. */
@@ -182,16 +180,10 @@ static void live_through_a_storm(struct life *life, uint64_t seed)
 {
     *life = (struct life){.seed = seed, .dice = {seed}, .settings = usual_settings()};
     life->facts = usual_facts(&life->settings);
-    scaler_init(&life->scaler);
+    start_tracker(life);
     choose_settings(life);
     live(life, STORMY_SECONDS, true);
     life->scrapes_fail = life->writes_fail = false;
-}
-
-static void end(struct life *life)
-{
-    meter_free(&life->meter);
-    scaler_free(&life->scaler);
 }
 
 TEST(an_idle_revision_with_no_floor_reaches_zero)
@@ -204,7 +196,7 @@ TEST(an_idle_revision_with_no_floor_reaches_zero)
         life.facts.standing.min = life.facts.standing.pin = (struct share){0};
         live(&life, CALM_SECONDS, false);
         REQUIRE(&life, life.facts.replicas == 0);
-        end(&life);
+        tracker_free(life.tracker);
     }
 }
 
@@ -218,7 +210,7 @@ TEST(a_steady_input_leads_to_no_writes)
         life.writes = 0;
         live(&life, WATCHED_SECONDS, false);
         REQUIRE(&life, life.writes == 0);
-        end(&life);
+        tracker_free(life.tracker);
     }
 }
 

@@ -36,7 +36,8 @@ static inline struct facts usual_facts(const struct settings *settings)
         .proxy = true,
         .inherited = {0, LONG_AGO},
         .probe_passed = LONG_AGO,
-        .census_passed = LONG_AGO,
-        .census_failed = LONG_AGO,
+        .heard = LONG_AGO,
+        .pods_idle = LONG_AGO,
+        .pods_silent = LONG_AGO,
     };
 }

@@ -1,12 +1,9 @@
 /* A routed revision keeps its minimum, in whatever order the watches deliver a rollout. */
 #include "unit.h"
 
-#include "controller/cache.h"
-#include "controller/queue.h"
-#include "controller/reconcile.h"
-#include "controller/subject.h"
-#include "controller/view.h"
 #include "seeded.h"
+#include "store/cache.h"
+#include "store/snapshot.h"
 
 enum { SEEDS = 300, REVISIONS = 3, STEPS = 12, MINIMUM = 3, EVENTS_LIMIT = 8 * STEPS };
 
@@ -19,7 +16,7 @@ struct stream {
 };
 
 struct story {
-    struct controller controller;
+    struct cache cache;
     struct stream routes, revisions, autoscalers;
     int version;
     int named;  /* the set of revisions that the last delivered Route names */
@@ -96,21 +93,21 @@ static void deliver(struct story *story, struct stream *stream)
     if (stream->kind == KIND_REVISION)
         story->active =
             streq(state, "reserve") ? story->active & ~(1 << target) : story->active | 1 << target;
-    cache_put(&story->controller, stream->kind, event, FROM_EVENT, 0);
+    cache_put(&story->cache, stream->kind, event, (struct sighting){.source = FROM_EVENT});
     cJSON_Delete(event);
 }
 
 /* -1 while the PodAutoscaler has not been delivered. */
 static int32_t minimum_of(struct story *story, int revision)
 {
-    struct entry *entry = entry_find(&story->controller, key_of("n", NAMES[revision]).text);
-    struct view view;
+    struct revision_state *state = store_find_revision(story->cache.store, key_of("n", NAMES[revision]).text);
+    struct snapshot snapshot;
 
-    if (!entry || !entry_is_scalable(entry))
+    if (!state || !revision_is_scalable(state))
         return -1;
-    view_gather(&view, entry);
-    plan_make(&view.plan, &view.facts);
-    return view.plan.bounds[RULE_MIN_SCALE].pods;
+    snapshot_gather(&snapshot, story->cache.store, state, (struct instant){0});
+    plan_make(&snapshot.plan, &snapshot.facts);
+    return snapshot.plan.bounds[RULE_MIN_SCALE].pods;
 }
 
 static void play(struct story *story, struct dice *dice, uint64_t seed)
@@ -138,23 +135,20 @@ TEST(a_routed_revision_never_dips_and_an_unrouted_one_is_let_go)
                               .revisions.kind = KIND_REVISION,
                               .autoscalers.kind = KIND_AUTOSCALER,
                               .active = ~0};
-        struct controller *controller = &story.controller;
+        struct store *store = story.cache.store = store_new();
         int routed = write_story(&story, &dice);
 
-        controller->loop = ev_loop_new(0);
-        controller->settings = cluster_settings_new();
-        controller->queue = queue_new(controller, reconcile);
         play(&story, &dice, seed);
         for (int revision = 0; revision < REVISIONS; revision++)
             assert_int_equal(minimum_of(&story, revision), revision == routed ? MINIMUM : 0);
 
-        cache_clear(controller);
-        while (queue_depth(controller->queue) > 0)
-            ev_run(controller->loop, EVRUN_NOWAIT);
-        assert_true(!controller->entries && !controller->services && !controller->families);
-        queue_free(controller->queue);
-        cluster_settings_free(controller->settings);
-        ev_loop_destroy(controller->loop);
+        cache_clear(&story.cache);
+        for (struct work_item *item; (item = store_dequeue(store));) {
+            assert_true(item_is_unused(item));
+            store_drop(store, item);
+        }
+        assert_true(!store_first_revision(store) && !store_first_service(store));
+        store_free(store);
     }
 }
 

@@ -1,0 +1,141 @@
+#include "apply/deletion_cost.h"
+
+#include <stdio.h>
+
+#include "apply/patch.h"
+#include "base/clock.h"
+#include "base/log.h"
+
+#define PATIENCE (2 * SECOND)
+/* For how long costs are fresh enough to scale down on. */
+#define COST_LIFE SECOND
+#define PODS_LIMIT 50
+#define COST_PER_REQUEST 100
+
+struct new_cost {
+    char *pod;
+    int32_t cost;
+};
+
+struct cost_update {
+    msec ends;
+    struct new_cost *costs; /* owned; NULL until the pods are measured */
+    size_t count, sent;
+};
+
+void deletion_cost_release(struct revision_state *state)
+{
+    struct cost_update *update = state->cost_update;
+
+    if (!update)
+        return;
+    for (size_t i = 0; i < update->count; i++)
+        free(update->costs[i].pod);
+    free(update->costs);
+    free(update);
+    state->cost_update = NULL;
+}
+
+/* Kubernetes takes unready pods first, whatever the costs. */
+static bool needs_costs(const struct snapshot *snapshot)
+{
+    int32_t replicas = snapshot->plan.replicas;
+
+    return snapshot->settings.deletion_cost && replicas > 0 && replicas < snapshot->facts.ready &&
+           replicas < snapshot->facts.replicas && snapshot->facts.blind_since == NEVER;
+}
+
+msec deletion_cost_settles_at(const struct snapshot *snapshot)
+{
+    const struct cost_update *update = snapshot->state->cost_update;
+
+    return !needs_costs(snapshot) ? LONG_AGO : update ? update->ends : NEVER;
+}
+
+bool deletion_cost_begin(struct writer *writer, const struct snapshot *snapshot)
+{
+    struct revision_state *state = snapshot->state;
+    const struct cost_update *last = state->cost_update;
+    msec now = snapshot->facts.now.mono;
+
+    /* Costs that grow old while the scale-down waits for its turn will do, or a busy writer would never get
+     * to it. */
+    if (last && (now < last->ends + COST_LIFE || writer_has_job(&state->item, KIND_DEPLOYMENT)))
+        return false;
+    deletion_cost_release(state);
+    if (!needs_costs(snapshot) || !writer_writes(writer))
+        return false;
+    state->cost_update = xcalloc(1, sizeof *state->cost_update);
+    state->cost_update->ends = now + PATIENCE;
+    return true;
+}
+
+static cJSON *cost_annotation(int32_t cost)
+{
+    char text[16];
+
+    snprintf(text, sizeof text, "%d", cost);
+    return cost == 0 ? cJSON_CreateNull() : cJSON_CreateString(text);
+}
+
+/* The patch names the pod's version, which keeps a cost that someone else has just set. */
+static bool compose(struct write_context *context, struct work_item *item, UNUSED const cJSON *template,
+                    struct write *write)
+{
+    struct revision_state *state = as_revision_state(item);
+    struct cost_update *update = state->cost_update;
+    msec now = clock_mono();
+
+    if (!update || !update->costs || now >= update->ends)
+        return false;
+    while (update->sent < update->count) {
+        struct new_cost next = update->costs[update->sent++];
+        const struct pod *pod = revision_find_pod(state, next.pod);
+
+        if (!pod || pod->cost_owner == COST_FOREIGN)
+            continue;
+
+        cJSON *annotations = patch_annotations(write, &pod->object);
+
+        cJSON_AddItemToObject(annotations, ANNOTATION_DELETION_COST, cost_annotation(next.cost));
+        cJSON_AddItemToObject(annotations, ANNOTATION_OWN_COST, cost_annotation(next.cost));
+        return true;
+    }
+    update->ends = now;
+    store_enqueue(context->store, item);
+    return false;
+}
+
+/* A cost is tried once: the scale-down matters more. */
+static bool answered(UNUSED struct write_context *context, struct work_item *item,
+                     UNUSED const struct write *write, const struct kube_reply *reply)
+{
+    static struct log_throttle throttle;
+
+    if (!kube_ok(reply) && reply->status != 404 && reply->status != 409 && log_due(&throttle))
+        LOG(LOG_WARNING, FIELDS(LOG_KEY(item->key)),
+            "cannot mark a busy pod, so the scale-down may take it: %s", reply->error);
+    return true;
+}
+
+void deletion_cost_take_loads(struct writer *writer, struct revision_state *state,
+                              const struct measured_pod *pods, size_t count)
+{
+    static const struct write_handler HANDLER = {KIND_POD, compose, answered};
+    struct cost_update *update = state->cost_update;
+
+    if (!update || update->costs)
+        return;
+    update->costs = xcalloc(count, sizeof *update->costs);
+    for (size_t i = 0; i < count && update->count < PODS_LIMIT; i++) {
+        const struct pod *pod = pods[i].pod;
+        int32_t cost = to_pods(ceil(pods[i].concurrency * COST_PER_REQUEST));
+
+        if (pod->cost_owner != COST_FOREIGN && cost != pod->cost)
+            update->costs[update->count++] = (struct new_cost){xstrdup(pod->object.name), cost};
+    }
+    if (update->count > 0)
+        writer_request(writer, &state->item, &HANDLER, URGENCY_COST);
+    else
+        update->ends = MIN(update->ends, clock_mono());
+}

@@ -1,0 +1,16 @@
+/* Marks a revision's busy pods with a deletion cost, so that a scale-down takes the idle ones. */
+#pragma once
+
+#include "apply/writer.h"
+
+/* Begins an update of the costs if the plan calls for one. Returns true if so: the pods are then to be
+ * measured. */
+bool deletion_cost_begin(struct writer *writer, const struct snapshot *snapshot);
+/* Goes on with the update. */
+void deletion_cost_take_loads(struct writer *writer, struct revision_state *state,
+                              const struct measured_pod *pods, size_t count);
+/* The time from which the plan may be written: LONG_AGO if it needs no costs, NEVER if no update has begun,
+ * and otherwise the end of the update, which is soon whether or not the costs get written. */
+msec deletion_cost_settles_at(const struct snapshot *snapshot);
+/* Forgets the update, as after a change of scale. */
+void deletion_cost_release(struct revision_state *state);

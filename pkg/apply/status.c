@@ -1,0 +1,197 @@
+#include "apply/status.h"
+
+#include <stdio.h>
+
+#include "apply/patch.h"
+#include "base/clock.h"
+#include "knative/resources.h"
+
+/* Ready sums up the ones before it, of which the earlier takes precedence. */
+enum { ACTIVE, SKS_READY, INITIALIZED, READY, HEALTH, SCRAPABLE, PINNED, EDIT_COUNT };
+
+/* The status that the plan asks for. It points into itself and into the store. */
+struct status {
+    const char *service_name, *metrics_service_name;
+    int32_t desired_scale, actual_scale, demand;
+    struct condition_edit edits[EDIT_COUNT];
+    struct condition conditions[EDIT_COUNT];
+    struct pin_notice pin;
+    char not_owned[384];
+};
+
+const struct condition *status_pin_notice(struct pin_notice *notice, int32_t total, msec ends)
+{
+    snprintf(notice->message, sizeof notice->message,
+             "service-pinned-scale holds the Service at %d pods until %s.", total,
+             ends == NEVER ? "it is removed" : format_timestamp(ends).text);
+    notice->condition = (struct condition){
+        .status = TRUTH_TRUE, .severity = "Info", .reason = "Pinned", .message = notice->message};
+    return &notice->condition;
+}
+
+static struct condition active_condition(struct status *status, const struct snapshot *snapshot)
+{
+    const struct condition *health = status->edits[HEALTH].value;
+    enum activity activity = snapshot->plan.activity;
+    bool asleep =
+        activity == ACTIVITY_TIMED_OUT || (activity == ACTIVITY_NO_TRAFFIC && snapshot->facts.replicas == 0);
+
+    if (snapshot->foreign != KIND_COUNT && activity != ACTIVITY_REPLACED) {
+        snprintf(status->not_owned, sizeof status->not_owned,
+                 "There is an existing %s \"%s\" that we do not own.", RESOURCES[snapshot->foreign].kind,
+                 snapshot->state->item.name);
+        return (struct condition){
+            .status = TRUTH_FALSE, .reason = REASON_NOT_OWNED, .message = status->not_owned};
+    }
+    /* Knative uses this message as a format string, so it cannot be the kubelet's. */
+    if (health && asleep && snapshot->plan.started)
+        return (struct condition){
+            .status = TRUTH_FALSE,
+            .reason = health->reason,
+            .message = "The last wake-up failed. The ActivationHealthy condition has the details."};
+    return activity_condition(activity);
+}
+
+static struct condition sks_condition(const struct snapshot *snapshot)
+{
+    const struct sks *sks = snapshot->state->sks;
+
+    if (!snapshot->facts.networked)
+        return (struct condition){.reason = "NotReady", .message = "No Private Service Name"};
+
+    const struct condition *ready = conditions_find(sks->object.conditions, CONDITION_READY);
+
+    if (ready && ready->status == TRUTH_TRUE && sks->object.observed_generation == sks->object.generation)
+        return (struct condition){.status = TRUTH_TRUE};
+    return (struct condition){.reason = "NotReady", .message = ready ? ready->message : ""};
+}
+
+static struct condition ready_condition(const struct condition conditions[READY])
+{
+    const struct condition *worst = &conditions[0];
+
+    for (int i = 1; i < READY; i++)
+        if (worst->status == TRUTH_TRUE)
+            worst = &conditions[i];
+    return *worst;
+}
+
+static const struct condition *scrapable_condition(struct condition *fresh, const struct snapshot *snapshot)
+{
+    const struct revision_state *state = snapshot->state;
+    const struct condition *stored =
+        conditions_find(state->autoscaler->object.conditions, CONDITION_PODS_SCRAPABLE);
+
+    if (snapshot->facts.blind_since == NEVER)
+        return NULL;
+    if (stored || !snapshot->facts.scrape_error)
+        return stored;
+    *fresh = (struct condition){.status = TRUTH_FALSE,
+                                .severity = "Warning",
+                                .reason = "ScrapeFailed",
+                                .message = snapshot->facts.scrape_error};
+    return fresh;
+}
+
+static void plan_conditions(struct status *status, const struct snapshot *snapshot)
+{
+    static const char *const TYPES[EDIT_COUNT] = {
+        CONDITION_ACTIVE,      CONDITION_SKS_READY,          CONDITION_INITIALIZED,
+        CONDITION_READY,       CONDITION_ACTIVATION_HEALTHY, CONDITION_PODS_SCRAPABLE,
+        CONDITION_SCALE_PINNED};
+    const struct share *pin = &snapshot->facts.standing.pin;
+    struct conditions stored = snapshot->state->autoscaler->object.conditions;
+    struct condition *conditions = status->conditions;
+    struct condition_edit *edits = status->edits;
+
+    for (int i = 0; i < EDIT_COUNT; i++)
+        edits[i] = (struct condition_edit){.type = TYPES[i], .value = &conditions[i]};
+    edits[HEALTH].value = diagnose(&snapshot->facts, snapshot->symptom,
+                                   conditions_find(stored, TYPES[HEALTH]), &conditions[HEALTH]);
+    edits[SCRAPABLE].value = scrapable_condition(&conditions[SCRAPABLE], snapshot);
+    edits[PINNED].value = pin->route ? status_pin_notice(&status->pin, pin->total, pin->ends) : NULL;
+    edits[ACTIVE].restamp = snapshot->plan.restamp;
+    conditions[ACTIVE] = active_condition(status, snapshot);
+    conditions[SKS_READY] = sks_condition(snapshot);
+    conditions[INITIALIZED] =
+        (struct condition){.status = snapshot->plan.started ? TRUTH_TRUE : TRUTH_UNKNOWN};
+    conditions[READY] = ready_condition(conditions);
+}
+
+/* Returns whether the stored status differs. */
+static bool plan_status(struct status *status, const struct snapshot *snapshot)
+{
+    const struct autoscaler *stored = snapshot->state->autoscaler;
+    const struct sks *sks = snapshot->state->sks;
+    const struct plan *plan = &snapshot->plan;
+    bool networked = snapshot->facts.networked;
+
+    if (!snapshot->state->deployment)
+        return false;
+    /* The names are never withdrawn: Knative would take the revision for one that has not started. */
+    status->service_name = networked ? sks->service_name : stored->service_name;
+    status->metrics_service_name = networked ? sks->private_service_name : stored->metrics_service_name;
+    status->desired_scale = is_inactive(plan->activity) ? 0 : plan->replicas;
+    status->actual_scale = snapshot->facts.ready;
+    status->demand = snapshot->facts.standing.max.route ? plan->unclamped : UNSTATED;
+    plan_conditions(status, snapshot);
+    return !streq(status->service_name, stored->service_name) ||
+           !streq(status->metrics_service_name, stored->metrics_service_name) ||
+           status->desired_scale != stored->desired_scale || status->actual_scale != stored->actual_scale ||
+           status->demand != stored->published_demand ||
+           stored->object.observed_generation != stored->object.generation ||
+           conditions_differ(stored->object.conditions, status->edits, EDIT_COUNT);
+}
+
+static cJSON *demand_annotation(int32_t demand)
+{
+    char text[16];
+
+    snprintf(text, sizeof text, "%d", demand);
+    return demand == UNSTATED ? cJSON_CreateNull() : cJSON_CreateString(text);
+}
+
+static bool compose(struct write_context *context, struct work_item *item, UNUSED const cJSON *template,
+                    struct write *write)
+{
+    struct snapshot snapshot;
+    struct status status;
+
+    if (!snapshot_take(&snapshot, context->store, as_revision_state(item), clock_now()) ||
+        !plan_status(&status, &snapshot))
+        return false;
+
+    const struct autoscaler *stored = snapshot.state->autoscaler;
+    cJSON *json = patch_conditions(write, &stored->object, status.edits, EDIT_COUNT);
+
+    cJSON_AddStringToObject(json, "serviceName", status.service_name);
+    cJSON_AddStringToObject(json, "metricsServiceName", status.metrics_service_name);
+    json_add_integer(json, "desiredScale", status.desired_scale);
+    json_add_integer(json, "actualScale", status.actual_scale);
+    json_add_integer(json, "observedGeneration", stored->object.generation);
+    if (status.demand != stored->published_demand)
+        cJSON_AddItemToObject(cJSON_AddObjectToObject(json, "annotations"), ANNOTATION_DEMAND,
+                              demand_annotation(status.demand));
+    if (status.edits[HEALTH].value == &status.conditions[HEALTH]) {
+        write->rule = status.conditions[HEALTH].reason;
+        write->reason = xstrdup(status.conditions[HEALTH].message);
+    }
+    return true;
+}
+
+static bool answered(struct write_context *context, struct work_item *item, const struct write *write,
+                     const struct kube_reply *reply)
+{
+    if (kube_ok(reply) && write->reason)
+        notify_failure(context->notifier, as_revision_state(item), write->rule, write->reason);
+    return false;
+}
+
+void status_sync(struct writer *writer, const struct snapshot *snapshot)
+{
+    static const struct write_handler HANDLER = {KIND_AUTOSCALER, compose, answered};
+    struct status status;
+
+    if (plan_status(&status, snapshot))
+        writer_request(writer, &snapshot->state->item, &HANDLER, URGENCY_ROUTINE);
+}

@@ -1,0 +1,357 @@
+#include "apply/writer.h"
+
+#include <utlist.h>
+
+#include "base/backoff.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "knative/resources.h"
+#include "net/watcher.h"
+
+#define IN_FLIGHT_LIMIT 16
+#define FAILURES_UNTIL_EVENT 4
+/* Routine writes leave the API server to the urgent ones, but no longer than this. */
+#define ROUTINE_PATIENCE SECOND
+#define FIRST_RETRY 100
+#define LONGEST_URGENT_RETRY (2 * SECOND)
+#define LONGEST_RETRY (15 * SECOND)
+
+/* Writes to Knative's kinds pass its webhook, and hang when it does, so they must leave room for scaling. */
+static const size_t SLOTS[URGENCY_COUNT] = {[URGENCY_WAKE] = IN_FLIGHT_LIMIT,
+                                            [URGENCY_SCALE_UP] = IN_FLIGHT_LIMIT,
+                                            [URGENCY_PATH] = 4,
+                                            [URGENCY_SCALE_DOWN] = 4,
+                                            [URGENCY_COST] = 4,
+                                            [URGENCY_ROUTINE] = 8};
+
+enum job_phase { JOB_WAITING, JOB_SENT, JOB_RESTING, JOB_STALE };
+
+/* The writing of one object. It exists until the object matches its plan. */
+struct write_job {
+    struct writer *writer;
+    struct work_item *item;
+    struct write_job *sibling;     /* the item's next job */
+    struct write_job *prev, *next; /* in its queue */
+    const struct write_handler *handler;
+    enum urgency urgency;
+    enum job_phase phase;
+    unsigned failures;
+    msec waiting_since;
+    struct write write;
+    cJSON *template;
+    struct kube_call *call;
+    ev_timer rest;
+};
+
+struct writer {
+    struct writer_options options;
+    struct write_context context;
+    struct write_job *queues[URGENCY_COUNT];
+    size_t waiting, in_flight, sent[URGENCY_COUNT];
+    double tokens;
+    msec tokens_at;
+    ev_timer resume;
+    struct log_throttle throttles[KIND_COUNT];
+};
+
+static struct write_job *find_job(const struct work_item *item, enum kind kind)
+{
+    struct write_job *job = item->jobs;
+
+    while (job && job->handler->kind != kind)
+        job = job->sibling;
+    return job;
+}
+
+static void clear_write(struct write *write)
+{
+    cJSON_Delete(write->body);
+    free(write->reason);
+    *write = (struct write){0};
+}
+
+static void resume_in(struct writer *writer, msec delay)
+{
+    timer_restart(writer->options.loop, &writer->resume, delay);
+}
+
+static void enqueue(struct write_job *job)
+{
+    struct writer *writer = job->writer;
+
+    job->phase = JOB_WAITING;
+    job->waiting_since = clock_mono();
+    DL_APPEND(writer->queues[job->urgency], job);
+    writer->waiting++;
+}
+
+/* Takes the job out of whatever it is doing. */
+static void leave_phase(struct write_job *job)
+{
+    struct writer *writer = job->writer;
+
+    if (job->phase == JOB_WAITING) {
+        DL_DELETE(writer->queues[job->urgency], job);
+        writer->waiting--;
+    } else if (job->phase == JOB_SENT) {
+        kube_cancel(job->call);
+        job->call = NULL;
+        writer->in_flight--;
+        writer->sent[job->urgency]--;
+    }
+    ev_timer_stop(writer->options.loop, &job->rest);
+    job->phase = JOB_RESTING;
+}
+
+static void free_job(struct write_job *job)
+{
+    leave_phase(job);
+    LL_DELETE2(job->item->jobs, job, sibling);
+    clear_write(&job->write);
+    cJSON_Delete(job->template);
+    free(job);
+}
+
+static void rest(struct write_job *job, enum job_phase phase, msec at_least)
+{
+    msec longest = job->urgency == URGENCY_ROUTINE ? LONGEST_RETRY : LONGEST_URGENT_RETRY;
+    msec delay = backoff_delay(++job->failures, FIRST_RETRY, longest);
+
+    job->phase = phase;
+    timer_restart(job->writer->options.loop, &job->rest, MAX(at_least, delay));
+}
+
+static void handle_failure(struct write_job *job, const struct kube_reply *reply)
+{
+    struct writer *writer = job->writer;
+    const char *kind = RESOURCES[job->handler->kind].kind, *key = job->item->key;
+    bool stale = reply->status == 409 || (reply->status == 404 && job->write.version != 0);
+    bool doomed = reply->status == 404 || strstr(reply->error, "is being terminated");
+    bool loud = !stale && !doomed && log_due(&writer->throttles[job->handler->kind]);
+
+    LOG(loud ? LOG_WARNING : LOG_DEBUG, FIELDS(LOG_KEY(key)), "cannot write the %s, and will try again: %s",
+        kind, reply->error);
+    if (!stale && !doomed && reply->status != 0 && job->failures + 1 == FAILURES_UNTIL_EVENT)
+        notify_refusal(writer->options.notifier, job->item, kind, reply->error);
+    if (stale)
+        writer->options.learnt_version(writer->options.arg, job->handler->kind,
+                                       job->write.version ? job->write.version + 1 : 0);
+    rest(job, stale ? JOB_STALE : JOB_RESTING, doomed && !stale ? LONGEST_RETRY : reply->retry_after);
+}
+
+static void handle_success(struct write_job *job, const struct kube_reply *reply)
+{
+    const struct writer_options *options = &job->writer->options;
+    uint64_t version = version_of(reply->body);
+
+    /* The server dropped what was asked for, or a webhook undid it: asking again at once would never end. */
+    if (version == job->write.version) {
+        rest(job, JOB_STALE, 0);
+        return;
+    }
+    options->learnt_version(options->arg, job->handler->kind, version);
+    if (job->handler->kind != KIND_DEPLOYMENT)
+        options->stored(options->arg, job->handler->kind, reply->body);
+    store_enqueue(options->store, job->item);
+    free_job(job);
+}
+
+static void send_all(struct writer *writer);
+
+static void answered(void *arg, const struct kube_reply *reply)
+{
+    struct write_job *job = arg;
+    struct writer *writer = job->writer;
+
+    job->call = NULL;
+    leave_phase(job);
+    if (kube_ok(reply) && job->write.verb == KUBE_GET) {
+        job->template = cJSON_Duplicate(reply->body, true);
+        enqueue(job);
+    } else if (job->handler->answered &&
+               job->handler->answered(&writer->context, job->item, &job->write, reply)) {
+        enqueue(job);
+    } else if (kube_ok(reply)) {
+        handle_success(job, reply);
+    } else {
+        handle_failure(job, reply);
+    }
+    send_all(writer);
+}
+
+static void send_one(struct write_job *job)
+{
+    struct writer *writer = job->writer;
+    struct write *write = &job->write;
+    msec held_until = writer->options.held_until(writer->options.arg, job->item);
+
+    leave_phase(job);
+    clear_write(write);
+    if (held_until <= clock_mono() ||
+        !job->handler->compose(&writer->context, job->item, job->template, write)) {
+        free_job(job);
+        return;
+    }
+
+    char *body = write->body ? json_finish(write->body) : NULL;
+    struct kube_request request = {
+        .verb = write->verb,
+        .resource = &RESOURCES[write->verb == KUBE_GET ? KIND_AUTOSCALER : job->handler->kind],
+        .namespace = write->namespace,
+        .name = write->name,
+        .subresource = write->subresource,
+        .body = body,
+        .not_after = held_until,
+    };
+
+    write->body = NULL;
+    cJSON_Delete(job->template);
+    job->template = NULL;
+    job->phase = JOB_SENT;
+    job->call = kube_send(writer->options.kube, &request, answered, job);
+    writer->in_flight++;
+    writer->sent[job->urgency]++;
+    writer->tokens--;
+    free(body);
+}
+
+/* How long KUBE_API_QPS makes the next write wait. */
+static msec rate_limit_wait(struct writer *writer, msec now)
+{
+    const struct writer_options *options = &writer->options;
+
+    if (options->qps <= 0)
+        return 0;
+    writer->tokens = MIN(options->burst, writer->tokens + in_seconds(now - writer->tokens_at) * options->qps);
+    writer->tokens_at = now;
+    return writer->tokens >= 1 ? 0 : 1 + (msec)((1 - writer->tokens) / options->qps * SECOND);
+}
+
+static bool has_urgent_work(const struct writer *writer)
+{
+    return writer->queues[URGENCY_WAKE] || writer->queues[URGENCY_SCALE_UP] ||
+           writer->sent[URGENCY_WAKE] > 0 || writer->sent[URGENCY_SCALE_UP] > 0;
+}
+
+static struct write_job *next_job(const struct writer *writer)
+{
+    for (enum urgency urgency = 0; urgency < URGENCY_COUNT && writer->in_flight < IN_FLIGHT_LIMIT; urgency++)
+        if (writer->queues[urgency] && writer->sent[urgency] < SLOTS[urgency])
+            return writer->queues[urgency];
+    return NULL;
+}
+
+static void send_all(struct writer *writer)
+{
+    for (struct write_job *job; (job = next_job(writer));) {
+        msec now = clock_mono(), wait = rate_limit_wait(writer, now);
+
+        if (job->urgency == URGENCY_ROUTINE && has_urgent_work(writer))
+            wait = MAX(wait, job->waiting_since + ROUTINE_PATIENCE - now);
+        if (wait > 0) {
+            resume_in(writer, wait);
+            break;
+        }
+        send_one(job);
+    }
+    kube_events_pause(writer->options.notifier->events, has_urgent_work(writer));
+}
+
+static void resume(struct ev_loop *loop, ev_timer *timer, UNUSED int events)
+{
+    ev_timer_stop(loop, timer);
+    send_all(CONTAINER_OF(timer, struct writer, resume));
+}
+
+static void rested(struct ev_loop *loop, ev_timer *timer, UNUSED int events)
+{
+    struct write_job *job = CONTAINER_OF(timer, struct write_job, rest);
+
+    ev_timer_stop(loop, timer);
+    enqueue(job);
+    send_all(job->writer);
+}
+
+struct writer *writer_new(const struct writer_options *options)
+{
+    struct writer *writer = xcalloc(1, sizeof *writer);
+
+    writer->options = *options;
+    writer->context = (struct write_context){.store = options->store, .notifier = options->notifier};
+    writer->tokens = options->burst;
+    writer->tokens_at = clock_mono();
+    ev_init(&writer->resume, resume);
+    return writer;
+}
+
+void writer_free(struct writer *writer)
+{
+    ev_timer_stop(writer->options.loop, &writer->resume);
+    free(writer);
+}
+
+bool writer_writes(const struct writer *writer)
+{
+    return writer->options.kube;
+}
+
+size_t writer_waiting(const struct writer *writer)
+{
+    return writer->waiting;
+}
+
+size_t writer_in_flight(const struct writer *writer)
+{
+    return writer->in_flight;
+}
+
+void writer_request(struct writer *writer, struct work_item *item, const struct write_handler *handler,
+                    enum urgency urgency)
+{
+    struct write_job *job = find_job(item, handler->kind);
+
+    if (!writer_writes(writer))
+        return;
+    if (!job) {
+        job = xcalloc(1, sizeof *job);
+        *job = (struct write_job){.writer = writer, .item = item, .handler = handler, .phase = JOB_RESTING};
+        ev_init(&job->rest, rested);
+        LL_PREPEND2(item->jobs, job, sibling);
+    } else if (job->phase == JOB_SENT || urgency >= job->urgency) {
+        return;
+    }
+    leave_phase(job);
+    job->urgency = urgency;
+    enqueue(job);
+    /* The rest can wait for the end of this turn, when all that is urgent has shown itself. */
+    if (urgency == URGENCY_WAKE)
+        send_all(writer);
+    else
+        resume_in(writer, 0);
+}
+
+bool writer_has_job(const struct work_item *item, enum kind kind)
+{
+    return find_job(item, kind);
+}
+
+void writer_object_changed(struct work_item *item, enum kind kind)
+{
+    struct write_job *job = find_job(item, kind);
+
+    if (job && job->phase == JOB_STALE) {
+        leave_phase(job);
+        enqueue(job);
+        resume_in(job->writer, 0);
+    }
+}
+
+void writer_forget(struct work_item *item)
+{
+    if (item->jobs)
+        resume_in(item->jobs->writer, 0);
+    for (struct write_job *job = item->jobs, *next; job; job = next) {
+        next = job->sibling;
+        free_job(job);
+    }
+}

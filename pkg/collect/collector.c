@@ -1,0 +1,180 @@
+#include "collect/collector.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "collect/last_checks.h"
+#include "net/watcher.h"
+#include "scaling/tracker.h"
+
+/* Trackers are spread over the decision period in steps, so that one turn of the loop serves many. */
+#define PHASE_STEP 100
+
+struct collector {
+    struct collector_options options;
+    msec last_phase;
+};
+
+struct collector *collector_new(const struct collector_options *options)
+{
+    struct collector *collector = xcalloc(1, sizeof *collector);
+
+    collector->options = *options;
+    return collector;
+}
+
+void collector_free(struct collector *collector)
+{
+    free(collector);
+}
+
+static void scraped(void *arg, const struct scrape_result *result)
+{
+    struct measuring *measuring = arg;
+    struct revision_state *state = measuring->state;
+
+    if (!result->error) {
+        histogram_observe(&measuring->options->counters->scrape_seconds, result->seconds);
+        measuring_take_reading(measuring, result);
+        return;
+    }
+    LOG(LOG_DEBUG, FIELDS(LOG_KEY(state->item.key)), "cannot scrape: %s", result->error);
+    if (!tracker_scrape_failed(state->tracker, clock_mono(), result->error))
+        return;
+    notify_warning(measuring->options->notifier, state, "ScrapeFailed",
+                   "no pod can be scraped, so the activator stays in the path and its reports decide: %s",
+                   result->error);
+    store_enqueue(measuring->options->store, &state->item);
+}
+
+static void await_tick(struct measuring *measuring)
+{
+    timer_at(measuring->options->scraping->loop, &measuring->tick,
+             tracker_next_tick(measuring->state->tracker));
+}
+
+static void tick(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED int events)
+{
+    struct measuring *measuring = CONTAINER_OF(timer, struct measuring, tick);
+    struct tick tick = tracker_tick(measuring->state->tracker, clock_mono());
+
+    if (tick.scrape && measuring->scraper)
+        scraper_round(measuring->scraper, measuring->stable_window);
+    if (tick.decided)
+        store_enqueue(measuring->options->store, &measuring->state->item);
+    await_tick(measuring);
+}
+
+static void start_measuring(struct collector *collector, struct revision_state *state)
+{
+    struct measuring *measuring = state->measuring = xcalloc(1, sizeof *measuring);
+    struct settings settings;
+    struct tracker_options options = {
+        .phase = collector->last_phase = (collector->last_phase + PHASE_STEP) % DECISION_PERIOD,
+        .hears_activators = collector->options.hears_activators,
+        .found_pods = state->tenure.inherited.pods > 0,
+        .was_blind = conditions_find(state->autoscaler->object.conditions, CONDITION_PODS_SCRAPABLE),
+    };
+
+    revision_settings(collector->options.store, state, &settings);
+    state->tracker = tracker_new(&settings, options, clock_mono());
+    *measuring = (struct measuring){.options = &collector->options, .state = state};
+    last_checks_reset(measuring);
+    ev_init(&measuring->tick, tick);
+    await_tick(measuring);
+}
+
+void collector_release(struct revision_state *state)
+{
+    struct measuring *measuring = state->measuring;
+
+    if (!measuring)
+        return;
+    ev_timer_stop(measuring->options->scraping->loop, &measuring->tick);
+    last_checks_reset(measuring);
+    scraper_free(measuring->scraper);
+    free(measuring);
+    tracker_free(state->tracker);
+    state->measuring = NULL;
+    state->tracker = NULL;
+}
+
+bool collector_report(struct collector *collector, struct revision_state *state, const struct report *report)
+{
+    struct load load = request_load(report->concurrency, report->requests);
+
+    if (!state->tracker && load_is_zero(load))
+        return false;
+    if (!state->tracker)
+        start_measuring(collector, state);
+
+    msec now = clock_mono();
+
+    if (!tracker_report(state->tracker, now, fnv1a(FNV_BASIS, report->sender), load))
+        return false;
+    if (state->deployment && state->deployment->replicas == 0)
+        notify_woken(state);
+    tracker_decide(state->tracker, now);
+    return true;
+}
+
+static void aim_scraper(struct measuring *measuring)
+{
+    const struct revision_state *state = measuring->state;
+    struct scrape_pod *pods = xcalloc(state->pod_count, sizeof *pods);
+    size_t count = 0;
+
+    for (size_t i = 0; i < state->pod_count; i++) {
+        const struct pod *pod = state->pods[i];
+
+        if (pod->state == POD_READY && revision_has_pod(state, pod))
+            pods[count++] = (struct scrape_pod){pod->object.name, pod->ip, pod->started};
+    }
+    scraper_set_pods(measuring->scraper, pods, count);
+    measuring->pod_changes = state->pod_changes;
+    free(pods);
+}
+
+static void follow_pods(struct measuring *measuring, const struct facts *facts)
+{
+    const struct revision_state *state = measuring->state;
+
+    measuring->ready = facts->ready;
+    measuring->stable_window = facts->settings->stable_window;
+    if (!measuring->scraper && facts->networked && facts->ready > 0) {
+        measuring->scraper = scraper_new(measuring->options->scraping, state->sks->object.namespace,
+                                         state->sks->private_service_name, scraped, measuring);
+        aim_scraper(measuring);
+    } else if (measuring->scraper && measuring->pod_changes != state->pod_changes) {
+        aim_scraper(measuring);
+    }
+}
+
+void collector_follow(struct collector *collector, struct snapshot *snapshot)
+{
+    struct revision_state *state = snapshot->state;
+
+    if (tracker_may_sleep(&snapshot->facts)) {
+        collector_release(state);
+        state->tenure.inherited.pods = 0;
+    } else {
+        if (!state->tracker)
+            start_measuring(collector, state);
+        tracker_follow(state->tracker, &snapshot->facts);
+        follow_pods(state->measuring, &snapshot->facts);
+    }
+    tracker_add_facts(state->tracker, &snapshot->facts);
+}
+
+msec collector_check(const struct snapshot *snapshot)
+{
+    struct measuring *measuring = snapshot->state->measuring;
+
+    return measuring && snapshot->facts.networked ? last_checks_run(measuring, snapshot) : NEVER;
+}
+
+void collector_measure_pods(struct revision_state *state)
+{
+    if (state->measuring && state->measuring->scraper)
+        last_checks_measure_pods(state->measuring);
+}

@@ -1,0 +1,26 @@
+/* The I/O of one tracker. A revision has it only while it has pods or load. Private to this package. */
+#pragma once
+
+#include <ev.h>
+
+#include "collect/options.h"
+
+struct measuring {
+    const struct collector_options *options;
+    struct revision_state *state;
+    ev_timer tick;
+
+    struct scraper *scraper; /* NULL until there is a pod to scrape */
+    uint32_t pod_changes;    /* that the scraper knows of */
+    int32_t ready;
+    msec stable_window;
+
+    /* Before pods are removed. */
+    struct probe *probe;
+    msec probe_ended, probe_failing_since;
+    bool looking, for_costs; /* at every pod, and why */
+    msec look_ended;
+};
+
+/* Passes a reading of the pods to the tracker. A failed one is ignored. */
+void measuring_take_reading(struct measuring *measuring, const struct scrape_result *result);

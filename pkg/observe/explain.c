@@ -1,0 +1,219 @@
+#include "observe/explain.h"
+
+#include "base/clock.h"
+#include "store/snapshot.h"
+
+#define PATH "/explain"
+#define SEARCHED_PER_PART 2000
+#define REVISIONS_PER_PART 20
+
+struct cursor {
+    struct bookmark bookmark;
+    bool any;
+};
+
+static void add_text(cJSON *json, const char *key, struct buf *text)
+{
+    cJSON_AddStringToObject(json, key, buf_text(text));
+    buf_free(text);
+}
+
+static void add_time(cJSON *json, const char *key, const struct facts *facts, msec mono)
+{
+    if (mono < NEVER)
+        cJSON_AddStringToObject(json, key, format_timestamp(wall_at(facts->now, mono)).text);
+}
+
+static void add_load(cJSON *json, const struct snapshot *snapshot)
+{
+    const struct facts *facts = &snapshot->facts;
+
+    cJSON_AddStringToObject(json, "metric", signal_name(target_signal(&snapshot->settings)));
+    cJSON_AddBoolToObject(json, "known", !facts->load_unknown);
+    cJSON_AddNumberToObject(json, "stable", facts->demand.stable);
+    cJSON_AddNumberToObject(json, "panic", facts->demand.panic);
+    cJSON_AddNumberToObject(json, "target", snapshot->settings.target);
+    cJSON_AddNumberToObject(json, "stableWindowSeconds", in_seconds(snapshot->settings.stable_window));
+    cJSON_AddNumberToObject(json, "panicWindowSeconds", in_seconds(snapshot->settings.panic_window));
+    if (facts->heard != LONG_AGO)
+        cJSON_AddNumberToObject(json, "sampleAgeSeconds", in_seconds(facts->now.mono - facts->heard));
+    cJSON_AddBoolToObject(json, "panicking", facts->demand.panicking);
+    if (facts->demand.panicking)
+        add_time(json, "panicUntil", facts, facts->demand.panic_ends);
+}
+
+static cJSON *describe_rule(enum rule rule, const struct snapshot *snapshot)
+{
+    const struct bound *bound = &snapshot->plan.bounds[rule];
+    cJSON *json = cJSON_CreateObject();
+    struct buf text = {0};
+
+    cJSON_AddStringToObject(json, "rule", rule_name(rule, &snapshot->facts));
+    cJSON_AddStringToObject(json, "kind", rule_kind_name(rule_kind(rule)));
+    json_add_integer(json, "pods", bound->pods);
+    cJSON_AddBoolToObject(json, "decides", rule == snapshot->plan.rule);
+    rule_put_reason(&text, rule, &snapshot->facts, bound->pods);
+    add_text(json, "reason", &text);
+    if (rule_has_source(rule)) {
+        rule_put_source(&text, rule, &snapshot->facts);
+        add_text(json, "source", &text);
+    }
+    add_time(json, "until", &snapshot->facts, bound->until);
+    return json;
+}
+
+static void put_next(struct buf *out, const struct explainer *explainer, const struct snapshot *snapshot)
+{
+    const struct plan *plan = &snapshot->plan;
+    const struct facts *facts = &snapshot->facts;
+    enum rule_kind kind = rule_kind(plan->rule);
+    msec until = plan->bounds[plan->rule].until;
+    bool verdict = plan->rule == RULE_REPLACED || (plan->rule == RULE_TIMED_OUT && !plan->started);
+
+    if (!snapshot->state->deployment)
+        buf_printf(out, "nothing, until the Deployment %s exists", snapshot->state->autoscaler->target.name);
+    else if (plan->replicas != facts->replicas)
+        buf_printf(out, "%s to %d", explainer->scales, plan->replicas);
+    else if (until != NEVER)
+        buf_printf(out, "%s ends in %s%s", rule_name(plan->rule, facts),
+                   format_duration(MAX(0, until - facts->now.mono + SECOND - 1) / SECOND * SECOND).text,
+                   kind == RULE_IS_GUARD ? ", a step on the way to 0" : "");
+    else if (verdict)
+        buf_puts(out, plan->rule == RULE_REPLACED ? "starts again if a Route names it"
+                                                  : "stays at 0; deploy a new revision");
+    else if (kind == RULE_IS_GUARD)
+        buf_puts(out, "goes on to 0 once that has passed");
+    else if (plan->rule == RULE_PIN)
+        buf_puts(out, "stays until the pin is removed");
+    else if (plan->replicas == 0)
+        buf_puts(out, is_unreachable(facts) ? "sleeps until a Route names it" : "wakes at the first request");
+    else
+        buf_puts(out, plan->started ? "follows the load, every 2 s" : "starts once enough pods are ready");
+    if (facts->standing.next_change != NEVER && plan->rule != RULE_PIN)
+        buf_printf(out, "; the Service's bounds change at %s",
+                   format_timestamp(facts->standing.next_change).text);
+}
+
+static void add_warnings(cJSON *array, struct conditions conditions)
+{
+    for (size_t i = 0; i < conditions.count; i++) {
+        const struct condition *condition = &conditions.items[i];
+
+        if (!streq(condition->severity, "Warning"))
+            continue;
+
+        cJSON *json = cJSON_CreateObject();
+
+        cJSON_AddStringToObject(json, "type", condition->type);
+        cJSON_AddStringToObject(json, "reason", condition->reason);
+        cJSON_AddStringToObject(json, "message", condition->message);
+        cJSON_AddItemToArray(array, json);
+    }
+}
+
+static void add_plan(cJSON *json, const struct explainer *explainer, const struct snapshot *snapshot)
+{
+    const struct facts *facts = &snapshot->facts;
+    const struct plan *plan = &snapshot->plan;
+    struct buf text = {0};
+
+    cJSON_AddStringToObject(json, "reachability", reachability_name(facts->standing.reachability));
+    if (facts->standing.route)
+        cJSON_AddStringToObject(json, "route", facts->standing.route);
+    json_add_integer(json, "replicas", facts->replicas);
+    json_add_integer(json, "readyPods", facts->ready);
+    json_add_integer(json, "plannedReplicas", plan->replicas);
+    cJSON_AddBoolToObject(json, "activatorInPath", facts->proxy);
+    cJSON_AddStringToObject(json, "rule", rule_name(plan->rule, facts));
+    plan_put_reason(&text, facts, plan);
+    add_text(json, "reason", &text);
+    put_next(&text, explainer, snapshot);
+    add_text(json, "next", &text);
+    add_load(cJSON_AddObjectToObject(json, "load"), snapshot);
+    add_warnings(cJSON_AddArrayToObject(json, "warnings"), snapshot->state->autoscaler->object.conditions);
+
+    cJSON *rules = cJSON_AddArrayToObject(json, "rules");
+
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+        if (plan->bounds[rule].applies)
+            cJSON_AddItemToArray(rules, describe_rule(rule, snapshot));
+}
+
+static cJSON *describe(const struct explainer *explainer, struct revision_state *state)
+{
+    const struct autoscaler *autoscaler = state->autoscaler;
+    cJSON *json = cJSON_CreateObject();
+    struct snapshot snapshot;
+    bool owned = snapshot_take(&snapshot, explainer->store, state, clock_now());
+
+    cJSON_AddStringToObject(json, "namespace", autoscaler->object.namespace);
+    cJSON_AddStringToObject(json, "name", autoscaler->object.name);
+    cJSON_AddStringToObject(json, "service", autoscaler->service);
+    cJSON_AddBoolToObject(json, "managed", autoscaler->kpa);
+    cJSON_AddBoolToObject(json, "owned", owned);
+    cJSON_AddStringToObject(json, "owner", explainer->owner_of(explainer->arg, &state->item));
+    if (owned)
+        add_plan(json, explainer, &snapshot);
+    return json;
+}
+
+/* `wanted` is "", NAME or NAMESPACE/NAME. */
+static bool matches(const struct revision_state *state, const char *wanted)
+{
+    const struct autoscaler *autoscaler = state->autoscaler;
+    const char *slash = strchr(wanted, '/'), *name = slash ? slash + 1 : wanted;
+
+    if (!autoscaler || autoscaler->object.deleting)
+        return false;
+    if (!*wanted)
+        return autoscaler->kpa;
+    if (slash && strncmp(state->item.key, wanted, (size_t)(name - wanted)) != 0)
+        return false;
+    for (const struct route_link *link = state->links; link; link = link->next)
+        if (streq(link->from->item.name, name))
+            return true;
+    return streq(state->item.name, name) || streq(autoscaler->service, name);
+}
+
+static bool refuse(struct page *page, int status, const char *message)
+{
+    page->status = status;
+    buf_printf(&page->body, "%s\n", message);
+    return false;
+}
+
+bool explain_render(void *arg, struct page *page)
+{
+    const struct explainer *explainer = arg;
+
+    if (!streq(page->target, PATH) && !has_prefix(page->target, PATH "/"))
+        return refuse(page, 404, "this port serves " PATH " alone");
+    if (!page->cursor) {
+        if (!explainer->store)
+            return refuse(page, 503, "kpad is still reading the cluster; its log says what it waits for");
+        page->cursor = xcalloc(1, sizeof(struct cursor));
+        page->content_type = "application/json";
+        buf_puts(&page->body, "{\"revisions\":[");
+    }
+
+    struct cursor *cursor = page->cursor;
+    const char *wanted = streq(page->target, PATH) ? "" : page->target + strlen(PATH "/");
+    struct revision_state *state = bookmark_resume(explainer->store, &cursor->bookmark);
+
+    for (int seen = 0, written = 0; state && seen < SEARCHED_PER_PART && written < REVISIONS_PER_PART;
+         state = revision_next(state), seen++) {
+        if (!matches(state, wanted))
+            continue;
+
+        char *text = json_finish(describe(explainer, state));
+
+        buf_printf(&page->body, "%s%s", cursor->any ? "," : "", text);
+        free(text);
+        cursor->any = true;
+        written++;
+    }
+    if (state)
+        cursor->bookmark = bookmark_at(state);
+    buf_puts(&page->body, state ? "\n" : "]}\n");
+    return state;
+}

@@ -1,0 +1,34 @@
+#include "observe/notes.h"
+
+struct notes *notes_of(struct revision_state *state)
+{
+    if (!state->notes)
+        state->notes = xcalloc(1, sizeof *state->notes);
+    return state->notes;
+}
+
+void notes_take(const struct snapshot *snapshot)
+{
+    const struct demand *demand = &snapshot->facts.demand;
+    struct notes *notes = notes_of(snapshot->state);
+
+    notes->gauges = (struct gauges){
+        .pods = snapshot->pods,
+        .desired = demand->pods,
+        .requested = snapshot->plan.replicas,
+        .stable = demand->stable,
+        .panic = demand->panic,
+        .target = snapshot->settings.target,
+        .excess_burst = snapshot->plan.excess_burst,
+        .signal = target_signal(&snapshot->settings),
+        .panicking = demand->panicking,
+    };
+    if (demand->allowed == 0)
+        notes->woken = 0;
+}
+
+void notes_release(struct revision_state *state)
+{
+    free(state->notes);
+    state->notes = NULL;
+}

@@ -1,0 +1,28 @@
+/* What this package remembers about a revision while this replica scales it. */
+#pragma once
+
+#include "store/snapshot.h"
+
+/* What the last plan showed, for the metrics. */
+struct gauges {
+    struct pod_counts pods;
+    int32_t desired, requested;
+    double stable, panic, target, excess_burst;
+    enum signal signal;
+    bool panicking;
+};
+
+struct notes {
+    struct gauges gauges;
+    bool told_of_delay, told_of_unclaimed;
+    double woken; /* monotonic seconds of the report that found it at zero, or 0 */
+    struct {
+        int32_t from, to;
+        msec since; /* NEVER once it is logged */
+    } difference;   /* in a dry run */
+};
+
+/* Makes them if there are none. */
+struct notes *notes_of(struct revision_state *state);
+void notes_take(const struct snapshot *snapshot);
+void notes_release(struct revision_state *state);

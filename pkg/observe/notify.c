@@ -1,0 +1,184 @@
+#include "observe/notify.h"
+
+#include <stdarg.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "knative/resources.h"
+#include "observe/notes.h"
+
+static void record_event(struct notifier *notifier, const struct object *object, bool warning,
+                         const char *reason, const char *message)
+{
+    if (object && notifier->events)
+        kube_events_record(notifier->events,
+                           &(struct kube_event){&RESOURCES[object->kind], object->namespace, object->name,
+                                                object->uid, warning, reason, message});
+}
+
+void log_change(const struct revision_state *state, const char *verb, struct change change)
+{
+    LOG(LOG_INFO,
+        FIELDS(LOG_KEY(state->item.key), LOG_NUMBER("from", change.from), LOG_NUMBER("to", change.to),
+               LOG_TEXT("rule", change.rule), LOG_TEXT("reason", change.reason)),
+        "%s from %d to %d: %s", verb, change.from, change.to, change.reason);
+}
+
+void notify_woken(struct revision_state *state)
+{
+    notes_of(state)->woken = clock_mono_seconds();
+}
+
+void notify_scaled(struct notifier *notifier, struct revision_state *state, struct change change)
+{
+    const char *reason = change.from == 0          ? "Waking"
+                         : change.to == 0          ? "Sleeping"
+                         : change.to > change.from ? "ScaledUp"
+                                                   : "ScaledDown";
+    char *message = xasprintf("Scaled from %d to %d: %s", change.from, change.to, change.reason);
+    struct notes *notes = notes_of(state);
+
+    log_change(state, "scaled", change);
+    record_event(notifier, state->objects[KIND_AUTOSCALER], false, reason, message);
+    if (notes->woken > 0)
+        histogram_observe(&notifier->counters->wake_seconds, clock_mono_seconds() - notes->woken);
+    notes->woken = 0;
+    notes->told_of_delay = false;
+    free(message);
+}
+
+void notify_failure(struct notifier *notifier, struct revision_state *state, const char *cause,
+                    const char *detail)
+{
+    for (enum cause known = 0; known < CAUSE_NONE; known++)
+        notifier->counters->failed_activations[known] += streq(cause_name(known), cause);
+    notify_warning(notifier, state, "ActivationFailed", "no pod gets ready: %s: %s", cause, detail);
+}
+
+void notify_warning(struct notifier *notifier, struct revision_state *state, const char *reason,
+                    const char *format, ...)
+{
+    struct buf message = {0};
+    va_list arguments;
+
+    va_start(arguments, format);
+    buf_vprintf(&message, format, arguments);
+    va_end(arguments);
+    LOG(LOG_WARNING, FIELDS(LOG_KEY(state->item.key), LOG_TEXT("event", reason)), "%s", buf_text(&message));
+    record_event(notifier, state->objects[KIND_AUTOSCALER], true, reason, buf_text(&message));
+    buf_free(&message);
+}
+
+void notify_refusal(struct notifier *notifier, struct work_item *item, const char *kind, const char *error)
+{
+    const struct object *object = item->is_service
+                                      ? as_service_state(item)->objects[KIND_SERVICE - KIND_ROUTE]
+                                      : as_revision_state(item)->objects[KIND_AUTOSCALER];
+    char *message = xasprintf("Cannot write the %s: %s", kind, error);
+
+    record_event(notifier, object, true, "UpdateFailed", message);
+    free(message);
+}
+
+static void notify_delay(const struct snapshot *snapshot)
+{
+    struct revision_state *state = snapshot->state;
+    bool delayed = snapshot->plan.rule == RULE_DELAY && snapshot->plan.replicas == snapshot->facts.replicas;
+    struct buf reason = {0};
+
+    if (delayed && !notes_of(state)->told_of_delay) {
+        plan_put_reason(&reason, &snapshot->facts, &snapshot->plan);
+        LOG(LOG_INFO,
+            FIELDS(LOG_KEY(state->item.key), LOG_TEXT("rule", rule_name(RULE_DELAY, &snapshot->facts))),
+            "not scaling down yet: %s", buf_text(&reason));
+        buf_free(&reason);
+    }
+    notes_of(state)->told_of_delay = delayed;
+}
+
+msec notify_holds(struct notifier *notifier, const struct snapshot *snapshot)
+{
+    struct revision_state *state = snapshot->state;
+    const struct bound *minimum = &snapshot->plan.bounds[RULE_MIN_SCALE];
+    msec overdue = snapshot->facts.created + snapshot->settings.progress_deadline;
+
+    notify_delay(snapshot);
+    if (!snapshot->facts.standing.unclaimed || !minimum->applies || notes_of(state)->told_of_unclaimed)
+        return NEVER;
+    if (snapshot->facts.now.mono < overdue)
+        return overdue;
+
+    char *message =
+        xasprintf("No Route has claimed this revision, so it keeps its min-scale of %d %s.", minimum->pods,
+                  minimum->until == NEVER ? "for ever; pending-min-scale-period would end that"
+                                          : "until pending-min-scale-period ends");
+
+    LOG(LOG_INFO, FIELDS(LOG_KEY(state->item.key)), "%s", message);
+    record_event(notifier, state->objects[KIND_AUTOSCALER], false, "Unclaimed", message);
+    notes_of(state)->told_of_unclaimed = true;
+    free(message);
+    return NEVER;
+}
+
+void log_plan(const struct snapshot *snapshot)
+{
+    const struct facts *facts = &snapshot->facts;
+    struct buf reason = {0};
+
+    if (!log_enabled(LOG_DEBUG))
+        return;
+    plan_put_reason(&reason, facts, &snapshot->plan);
+    LOG(LOG_DEBUG,
+        FIELDS(LOG_KEY(snapshot->state->item.key), LOG_TEXT("rule", rule_name(snapshot->plan.rule, facts))),
+        "planned %d, with %d of %d ready: %s", snapshot->plan.replicas, facts->ready, facts->replicas,
+        buf_text(&reason));
+    buf_free(&reason);
+}
+
+/* Whose annotations a finding is about. */
+struct finding_place {
+    struct notifier *notifier;
+    struct work_item *item;
+};
+
+static void found_on_revision(void *arg, UNUSED enum finding finding, UNUSED const char *key,
+                              const char *message)
+{
+    const struct finding_place *place = arg;
+
+    notify_warning(place->notifier, as_revision_state(place->item), "InvalidAnnotation", "%s", message);
+}
+
+void notify_revision_annotations(struct notifier *notifier, const struct store *store,
+                                 struct revision_state *state)
+{
+    if (!state->item.annotations_checked)
+        settings_check_annotations(
+            store_settings(store), revision_annotations(state),
+            &(struct findings){found_on_revision, &(struct finding_place){notifier, &state->item}});
+    state->item.annotations_checked = true;
+}
+
+static void found_on_route(void *arg, UNUSED enum finding finding, UNUSED const char *key,
+                           const char *message)
+{
+    const struct finding_place *place = arg;
+    struct service_state *service = as_service_state(place->item);
+
+    LOG(LOG_WARNING, FIELDS(LOG_KEY(service->item.key), LOG_TEXT("event", "InvalidAnnotation")), "%s",
+        message);
+    for (size_t i = 0; i < COUNT_OF(service->objects); i++)
+        record_event(place->notifier, service->objects[i], true, "InvalidAnnotation", message);
+}
+
+void notify_route_annotations(struct notifier *notifier, struct service_state *service)
+{
+    /* The Service's watch may be behind the Route's, and it is on the Service that people look. */
+    if (service->item.annotations_checked || !service->route ||
+        (*service->route->service && !service->service))
+        return;
+    service_settings_free(service_settings_parse(
+        service->route->annotations,
+        &(struct findings){found_on_route, &(struct finding_place){notifier, &service->item}}));
+    service->item.annotations_checked = true;
+}

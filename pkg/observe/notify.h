@@ -1,0 +1,45 @@
+/* Tells people what happened: in the log, by an Event and in the counters. */
+#pragma once
+
+#include "kube/events.h"
+#include "observe/counters.h"
+#include "store/snapshot.h"
+
+/* It borrows both. */
+struct notifier {
+    struct kube_events *events; /* NULL records none */
+    struct counters *counters;
+};
+
+/* A change of replicas, with the rule's name and its reason. */
+struct change {
+    int32_t from, to;
+    const char *rule, *reason;
+};
+
+/* One line of the log, such as "scaled from 1 to 3: ...". */
+void log_change(const struct revision_state *state, const char *verb, struct change change);
+
+/* A report found the revision at zero. */
+void notify_woken(struct revision_state *state);
+void notify_scaled(struct notifier *notifier, struct revision_state *state, struct change change);
+/* `cause` is the reason of the ActivationHealthy condition that has been stored. */
+void notify_failure(struct notifier *notifier, struct revision_state *state, const char *cause,
+                    const char *detail);
+void notify_warning(struct notifier *notifier, struct revision_state *state, const char *reason,
+                    const char *format, ...) PRINTF_LIKE(4, 5);
+/* An Event alone: the log of failed writes is throttled, and may not name this item. */
+void notify_refusal(struct notifier *notifier, struct work_item *item, const char *kind, const char *error);
+
+/* Says its piece about a plan once, and returns when to call again, or NEVER. */
+typedef msec plan_notice_fn(struct notifier *notifier, const struct snapshot *snapshot);
+
+/* Of pods that are kept for a reason that people may not expect. */
+plan_notice_fn notify_holds;
+/* Each plan, at the debug level. */
+void log_plan(const struct snapshot *snapshot);
+
+/* Each reports the bad annotations, once after they change. */
+void notify_revision_annotations(struct notifier *notifier, const struct store *store,
+                                 struct revision_state *state);
+void notify_route_annotations(struct notifier *notifier, struct service_state *service);

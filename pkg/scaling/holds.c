@@ -1,0 +1,130 @@
+#include "scaling/holds.h"
+
+static msec delay_of(const struct facts *facts)
+{
+    return is_unreachable(facts) ? 0 : facts->settings->scale_down_delay;
+}
+
+/* Both averages are zero, and have been for the whole delay. */
+static bool is_idle(const struct facts *facts)
+{
+    return facts->demand.allowed == 0 && facts->now.mono >= facts->demand.last_wanted + delay_of(facts);
+}
+
+static int32_t with_spare(int32_t pods, const struct facts *facts)
+{
+    return pods > 0 && !is_idle(facts) ? to_pods((double)pods + facts->settings->spare_scale) : pods;
+}
+
+/* Pods that activation-scale keeps would be held by the limits on the way down for ever, so they go at once.
+ */
+static bool only_last_pods_left(const struct facts *facts)
+{
+    return is_idle(facts) && facts->replicas <= MAX(1, facts->settings->activation_scale);
+}
+
+struct bound demand_for_load(const struct facts *facts)
+{
+    return exactly(facts->demand.allowed);
+}
+
+struct bound demand_for_activation(const struct facts *facts)
+{
+    return pods_if(facts->demand.allowed > 0, facts->settings->activation_scale);
+}
+
+struct bound demand_with_spare(const struct facts *facts)
+{
+    return pods_if(facts->demand.allowed > 0 && facts->settings->spare_scale > 0,
+                   with_spare(MAX(facts->demand.allowed, facts->settings->activation_scale), facts));
+}
+
+/* When pods turn unready, the upward limit can fall below the replicas. */
+struct bound hold_for_up_rate(const struct facts *facts)
+{
+    return pods_if(facts->demand.wanted > facts->demand.allowed, with_spare(facts->demand.wanted, facts));
+}
+
+struct bound hold_for_down_rate(const struct facts *facts)
+{
+    return pods_if(!only_last_pods_left(facts), with_spare(facts->demand.down_limit, facts));
+}
+
+struct bound hold_for_delay(const struct facts *facts)
+{
+    const struct demand *demand = &facts->demand;
+    msec period = delay_of(facts);
+    struct bound initial = has_started(facts)
+                               ? pods_until(facts->settings->initial_scale, facts->started_at + period, facts)
+                               : NO_SAY;
+    /* The results of decisions are forgotten as they expire; this is what a raised delay has to go on. */
+    struct bound recent = pods_until(1, demand->last_wanted + period, facts);
+
+    if (period == 0)
+        return NO_SAY;
+    if (demand->pods > 0 && !only_last_pods_left(facts))
+        recent = (struct bound){true, with_spare(demand->pods, facts), demand->delay_ends};
+    return initial.pods > recent.pods ? initial : recent;
+}
+
+struct bound hold_for_tolerance(const struct facts *facts)
+{
+    const struct settings *settings = facts->settings;
+    double lowered_target = settings->target * (1 - settings->scale_down_tolerance);
+
+    return pods_if(settings->scale_down_tolerance > 0,
+                   with_spare(to_pods(ceil(facts->demand.stable / lowered_target)), facts));
+}
+
+struct bound hold_for_step(const struct facts *facts)
+{
+    const struct scale_down_step *step = &facts->settings->scale_down_step;
+    struct mark largest = facts->demand.largest;
+
+    if (step->period == 0 || (only_last_pods_left(facts) && facts->replicas >= largest.pods))
+        return NO_SAY;
+    if (facts->replicas >= largest.pods)
+        largest = (struct mark){facts->replicas, facts->now.mono};
+
+    double amount = step->percent ? fmax(1, floor(largest.pods * step->amount / 100)) : step->amount;
+    int32_t pods = to_pods(largest.pods - amount);
+
+    return pods > 0 ? (struct bound){true, pods, largest.at + step->period} : NO_SAY;
+}
+
+/* It does not want pods by itself: plan.c lets it act only while another rule does. */
+struct bound hold_for_activation(const struct facts *facts)
+{
+    return pods_if(facts->demand.allowed == 0 && facts->settings->activation_scale > 1,
+                   facts->settings->activation_scale);
+}
+
+struct bound hold_without_samples(const struct facts *facts)
+{
+    return pods_if(facts->load_unknown, facts->replicas);
+}
+
+/* For as long as the history that was lost could have kept the pods. */
+struct bound hold_after_restart(const struct facts *facts)
+{
+    const struct settings *settings = facts->settings;
+    msec memory = settings->stable_window + MAX(delay_of(facts), settings->scale_down_step.period);
+
+    return pods_until(facts->inherited.pods, facts->inherited.at + memory, facts);
+}
+
+/* Requests that reached the pods before the activator was in the path are invisible until they time out. */
+struct bound hold_while_blind(const struct facts *facts)
+{
+    if (facts->blind_since == NEVER)
+        return NO_SAY;
+
+    msec watched_since = MAX(facts->blind_since, facts->activator_since);
+
+    return pods_until(facts->replicas, MIN(NEVER, watched_since + facts->request_timeout), facts);
+}
+
+struct bound hold_while_starting(const struct facts *facts)
+{
+    return pods_if(!has_started(facts), facts->replicas);
+}

@@ -1,0 +1,285 @@
+#include "scaling/tracker.h"
+
+#include "scaling/meter.h"
+#include "scaling/series.h"
+#include "scaling/stock_policy.h"
+
+#define ROUNDS_UNTIL_BLIND 3
+#define NO_SECOND (-1)
+
+struct tracker {
+    struct tracker_options options;
+    msec next_sample, next_decision;
+
+    /* The revision, as last followed. */
+    struct settings settings;
+    int32_t ready, replicas;
+    bool unreachable, networked;
+
+    struct meter meter;
+    struct series series[SIGNAL_COUNT];
+    struct load level;    /* of the latest sample */
+    int64_t level_second; /* NO_SECOND while the series are not being filled */
+    msec heard;
+
+    bool pods_quiet; /* their last scrape showed nothing that the activators do not report */
+    int failed_rounds;
+    msec blind_since;
+    char *scrape_error;
+    msec probe_passed, pods_idle, pods_silent;
+
+    const struct policy *policy;
+    void *policy_state;
+    struct peak results, replica_counts;
+    struct demand demand; /* of the last decision */
+};
+
+/* The first time from `from` on that lies `phase` after a whole period. */
+static msec on_beat(msec from, msec phase, msec period)
+{
+    return from + ((phase - from) % period + period) % period;
+}
+
+static void schedule_sample(struct tracker *tracker, msec from)
+{
+    tracker->next_sample = on_beat(from, tracker->options.phase - SCRAPE_LEAD, SECOND);
+}
+
+static void schedule_decision(struct tracker *tracker, msec from)
+{
+    tracker->next_decision = on_beat(from, tracker->options.phase, tracker->policy->period);
+}
+
+struct tracker *tracker_new(const struct settings *settings, struct tracker_options options, msec now)
+{
+    struct tracker *tracker = xcalloc(1, sizeof *tracker);
+
+    *tracker = (struct tracker){
+        .options = options,
+        .settings = *settings,
+        .level_second = NO_SECOND,
+        .heard = LONG_AGO,
+        .pods_quiet = !options.found_pods,
+        .blind_since = options.was_blind ? now : NEVER,
+        .probe_passed = LONG_AGO,
+        .pods_idle = LONG_AGO,
+        .pods_silent = LONG_AGO,
+        .policy = &STOCK_POLICY,
+        .demand = NO_DEMAND,
+    };
+    tracker->policy_state = tracker->policy->create();
+    schedule_sample(tracker, now);
+    schedule_decision(tracker, now);
+    return tracker;
+}
+
+void tracker_free(struct tracker *tracker)
+{
+    if (!tracker)
+        return;
+    tracker->policy->destroy(tracker->policy_state);
+    for (enum signal signal = 0; signal < SIGNAL_COUNT; signal++)
+        series_free(&tracker->series[signal]);
+    meter_free(&tracker->meter);
+    peak_free(&tracker->results);
+    peak_free(&tracker->replica_counts);
+    free(tracker->scrape_error);
+    free(tracker);
+}
+
+static bool activator_sees_all(const struct tracker *tracker)
+{
+    return tracker->settings.burst_capacity < 0 && tracker->options.hears_activators;
+}
+
+static bool wants_scrapes(const struct tracker *tracker)
+{
+    return tracker->networked && tracker->ready > 0 &&
+           (!activator_sees_all(tracker) || !tracker->pods_quiet || tracker->meter.sender_lapsed);
+}
+
+static void see_again(struct tracker *tracker)
+{
+    tracker->failed_rounds = 0;
+    tracker->blind_since = NEVER;
+    free(tracker->scrape_error);
+    tracker->scrape_error = NULL;
+}
+
+void tracker_follow(struct tracker *tracker, const struct facts *facts)
+{
+    tracker->settings = *facts->settings;
+    tracker->ready = facts->ready;
+    tracker->replicas = facts->replicas;
+    tracker->unreachable = is_unreachable(facts);
+    tracker->networked |= facts->networked; /* the pods outlast a deleted ServerlessService */
+    tracker->meter.activator_leaving = !facts->proxy;
+    if (tracker->ready == 0 || activator_sees_all(tracker))
+        see_again(tracker);
+}
+
+void tracker_add_facts(const struct tracker *tracker, struct facts *facts)
+{
+    if (!tracker) {
+        facts->demand = NO_DEMAND;
+        facts->load_unknown = facts->ready > 0;
+        facts->blind_since = NEVER;
+        facts->scrape_error = NULL;
+        facts->heard = facts->probe_passed = facts->pods_idle = facts->pods_silent = LONG_AGO;
+        return;
+    }
+    facts->demand = tracker->demand;
+    facts->load_unknown = facts->ready > 0 && !tracker->demand.sampled && tracker->blind_since == NEVER &&
+                          !(activator_sees_all(tracker) && tracker->pods_quiet);
+    facts->blind_since = tracker->blind_since;
+    facts->scrape_error = tracker->scrape_error;
+    facts->heard = tracker->heard;
+    facts->probe_passed = tracker->probe_passed;
+    facts->pods_idle = tracker->pods_idle;
+    facts->pods_silent = tracker->pods_silent;
+}
+
+/* With no pods, nothing that a tracker remembers can matter once the load has left its window. */
+bool tracker_may_sleep(const struct facts *facts)
+{
+    return facts->replicas == 0 && facts->ready == 0 && facts->demand.allowed == 0 &&
+           facts->now.mono >= facts->demand.last_load + facts->settings->stable_window;
+}
+
+static void record_level(struct tracker *tracker, msec at)
+{
+    for (enum signal signal = 0; signal < SIGNAL_COUNT; signal++)
+        series_record(&tracker->series[signal], &tracker->settings, at, tracker->level.of[signal]);
+    if (!load_is_zero(tracker->level))
+        tracker->demand.last_load = at;
+    tracker->level_second = at / SECOND;
+}
+
+/* Silence counts as zero while the window still has load in it. After that it is not recorded, so that the
+ * next burst starts a fresh window. */
+static void sample(struct tracker *tracker, msec now)
+{
+    msec window = tracker->settings.stable_window;
+    int64_t second = now / SECOND;
+
+    /* Seconds that the process slept through were not idle. */
+    if (tracker->level_second != NO_SECOND)
+        for (int64_t missed = MAX(tracker->level_second + 1, second - window / SECOND); missed < second;
+             missed++)
+            record_level(tracker, missed * SECOND);
+    if (meter_read(&tracker->meter, second, &tracker->level) ||
+        now < tracker->demand.last_load + window + SECOND)
+        record_level(tracker, now);
+    else
+        tracker->level_second = NO_SECOND;
+}
+
+/* The delay counts whole decision periods of the clock, this one included. The results that it has let go of
+ * are forgotten, so raising it cannot bring pods back. */
+static void apply_delay(struct tracker *tracker, msec now, int32_t result)
+{
+    msec delay = tracker->unreachable ? 0 : tracker->settings.scale_down_delay;
+    msec period = tracker->policy->period;
+    msec began = now - now % period, span = (delay + period - 1) / period * period;
+
+    peak_note(&tracker->results, (struct mark){result, began});
+
+    struct mark largest = peak_after(&tracker->results, began - span);
+
+    tracker->demand.pods = largest.pods;
+    tracker->demand.delay_ends = largest.at + span;
+}
+
+void tracker_decide(struct tracker *tracker, msec now)
+{
+    const struct settings *settings = &tracker->settings;
+    struct demand *demand = &tracker->demand;
+    struct averages averages = series_averages(&tracker->series[target_signal(settings)], settings, now);
+    struct policy_input input = {now, settings, tracker->ready, tracker->replicas, tracker->unreachable};
+
+    demand->sampled = averages.sampled;
+    demand->stable = averages.stable;
+    demand->panic = averages.panic;
+    apply_delay(tracker, now, tracker->policy->decide(tracker->policy_state, &input, demand));
+    /* A long request is no rps, nor is a waiting one whose first report was lost, yet each needs a pod. */
+    if (now - demand->last_load <= DECISION_PERIOD)
+        demand->allowed = MAX(1, demand->allowed);
+    if (demand->allowed > 0)
+        demand->last_wanted = now;
+    peak_note(&tracker->replica_counts, (struct mark){tracker->replicas, now});
+    demand->largest = peak_after(&tracker->replica_counts, now - settings->scale_down_step.period);
+}
+
+msec tracker_next_tick(const struct tracker *tracker)
+{
+    return MIN(tracker->next_sample, tracker->next_decision);
+}
+
+struct tick tracker_tick(struct tracker *tracker, msec now)
+{
+    struct tick tick = {.decided = now >= tracker->next_decision};
+
+    if (now < tracker_next_tick(tracker))
+        return tick;
+    if (now >= tracker->next_sample) {
+        if (!wants_scrapes(tracker))
+            meter_forget_pods(&tracker->meter);
+        sample(tracker, now);
+        tick.scrape = wants_scrapes(tracker);
+        schedule_sample(tracker, now + 1);
+    } else {
+        sample(tracker, now);
+    }
+    if (tick.decided) {
+        tracker_decide(tracker, now);
+        schedule_decision(tracker, now + 1);
+    }
+    return tick;
+}
+
+bool tracker_report(struct tracker *tracker, msec now, uint64_t sender, struct load load)
+{
+    meter_report(&tracker->meter, now / SECOND, sender, load);
+    tracker->heard = now;
+    sample(tracker, now);
+    return !load_is_zero(load) && tracker->demand.allowed == 0;
+}
+
+bool tracker_scraped(struct tracker *tracker, msec now, struct load total, struct load proxied)
+{
+    bool was_blind = tracker->blind_since != NEVER;
+
+    if (tracker->ready == 0)
+        return false;
+    meter_scrape(&tracker->meter, now / SECOND, total,
+                 tracker->options.hears_activators ? proxied : (struct load){0});
+    tracker->pods_quiet = load_is_zero(tracker->meter.direct) && tracker->meter.unreported_rounds == 0;
+    tracker->heard = now;
+    sample(tracker, now);
+    see_again(tracker);
+    return was_blind;
+}
+
+bool tracker_scrape_failed(struct tracker *tracker, msec now, const char *error)
+{
+    if (tracker->scrape_error || ++tracker->failed_rounds < ROUNDS_UNTIL_BLIND)
+        return false;
+    meter_forget_pods(&tracker->meter);
+    tracker->pods_quiet = true;
+    if (activator_sees_all(tracker))
+        return false;
+    tracker->scrape_error = xstrdup(error);
+    tracker->blind_since = MIN(tracker->blind_since, now);
+    return true;
+}
+
+void tracker_probe_passed(struct tracker *tracker, msec now)
+{
+    tracker->probe_passed = now;
+}
+
+void tracker_looked(struct tracker *tracker, msec now, enum last_look look)
+{
+    tracker->pods_idle = look == PODS_IDLE ? now : LONG_AGO;
+    tracker->pods_silent = look == PODS_SILENT ? now : LONG_AGO;
+}

@@ -1,0 +1,54 @@
+/* Follows one revision's load. It takes reports, scrape results and the time, keeps a sample a second of each
+ * signal, has a policy decide on them, and says when to scrape, decide and sleep. The daemon and `replay`
+ * both drive it. Times are on the monotonic clock, are not negative, and never go back. */
+#pragma once
+
+#include "scaling/facts.h"
+
+/* Pods are scraped this long before a decision, so that their answers are fresh. */
+#define SCRAPE_LEAD 100
+
+struct tracker;
+
+struct tracker_options {
+    msec phase;            /* decisions come this long after each whole period of the clock */
+    bool hears_activators; /* false where they report to another autoscaler */
+    bool found_pods;       /* there are pods from before, which may have requests that nobody reports */
+    bool was_blind;        /* an earlier tracker could not scrape them */
+};
+
+/* It starts out with no pods. The settings are copied. */
+struct tracker *tracker_new(const struct settings *settings, struct tracker_options options, msec now);
+void tracker_free(struct tracker *tracker); /* accepts NULL */
+
+/* Takes the revision's settings, pods and request path from the facts. Call it whenever those change. */
+void tracker_follow(struct tracker *tracker, const struct facts *facts);
+/* Fills in the tracker's part of the facts. Accepts NULL, for a revision that sleeps. */
+void tracker_add_facts(const struct tracker *tracker, struct facts *facts);
+/* Whether a revision with these facts needs no tracker until its next request. */
+bool tracker_may_sleep(const struct facts *facts);
+
+struct tick {
+    bool scrape;  /* the pods shall be scraped now */
+    bool decided; /* the demand is new */
+};
+
+msec tracker_next_tick(const struct tracker *tracker);
+/* Does whatever is due. It may be called early, and late by any amount. */
+struct tick tracker_tick(struct tracker *tracker, msec now);
+/* Decides out of turn. */
+void tracker_decide(struct tracker *tracker, msec now);
+
+/* `sender` is any number that tells the activators apart. Returns true if the report must not wait for the
+ * next decision, because the last one wanted no pod. */
+bool tracker_report(struct tracker *tracker, msec now, uint64_t sender, struct load load);
+/* `total` is that of all pods, and includes `proxied`. Returns true if this ends a blindness. */
+bool tracker_scraped(struct tracker *tracker, msec now, struct load total, struct load proxied);
+/* No pod answered. Returns true if the tracker has now gone blind, or learnt why it is. `error` is copied. */
+bool tracker_scrape_failed(struct tracker *tracker, msec now, const char *error);
+
+/* The last checks before zero. */
+enum last_look { PODS_BUSY, PODS_IDLE, PODS_SILENT };
+
+void tracker_probe_passed(struct tracker *tracker, msec now);
+void tracker_looked(struct tracker *tracker, msec now, enum last_look look);

@@ -1,0 +1,112 @@
+#include "scaling/words.h"
+
+void put_count(struct buf *out, const struct ruling *ruling)
+{
+    buf_printf(out, "%s %d", ruling->name, ruling->pods);
+}
+
+void put_share(struct buf *out, const struct ruling *ruling)
+{
+    const struct share *share = ruling->share;
+
+    if (share->scheduled)
+        buf_printf(out, "service-scale-schedule sets %s=%d",
+                   share == &ruling->facts->standing.min ? "min" : "max", share->total);
+    else
+        buf_printf(out, "%s %d", ruling->name, share->total);
+    if (share->percent != 100)
+        buf_printf(out, ", of which %d at %d percent of the traffic", share->pods, share->percent);
+}
+
+/* Three digits are enough to read, but a small load must not look like none. */
+static double readable(double value)
+{
+    return value >= 100 ? round(value) : value >= 0.1 ? round(value * 100) / 100 : ceil(value * 1000) / 1000;
+}
+
+void put_load(struct buf *out, const struct ruling *ruling)
+{
+    const struct facts *facts = ruling->facts;
+    const struct demand *demand = &facts->demand;
+    double load = demand->panicking ? fmax(demand->stable, demand->panic) : demand->stable;
+
+    if (load > 0)
+        buf_printf(out, "%s %.10g over a target of %.10g", signal_name(target_signal(facts->settings)),
+                   readable(load), readable(facts->settings->target));
+    else
+        buf_puts(out, demand->allowed > 0 && !demand->panicking ? "a request is in flight" : "no load");
+    if (demand->panicking && demand->allowed > demand->wanted)
+        buf_printf(out, "; a panic keeps its peak of %d", demand->allowed);
+    else if (demand->panicking)
+        buf_puts(out, ", in panic");
+    if (demand->wanted > demand->allowed)
+        buf_printf(out, "; max-scale-up-rate %g allows %d of %d", facts->settings->max_up_rate,
+                   demand->allowed, demand->wanted);
+}
+
+void put_spare(struct buf *out, const struct ruling *ruling)
+{
+    buf_printf(out, "spare-scale %d above ", ruling->facts->settings->spare_scale);
+    put_load(out, ruling);
+}
+
+void put_up_rate(struct buf *out, const struct ruling *ruling)
+{
+    buf_printf(out, "the load wants %d, and max-scale-up-rate never removes pods",
+               ruling->facts->demand.wanted);
+}
+
+void put_down_rate(struct buf *out, const struct ruling *ruling)
+{
+    buf_printf(out, "max-scale-down-rate %g keeps %d", ruling->facts->settings->max_down_rate, ruling->pods);
+}
+
+void put_tolerance(struct buf *out, const struct ruling *ruling)
+{
+    buf_printf(out, "scale-down-tolerance of %g percent keeps %d",
+               ruling->facts->settings->scale_down_tolerance * 100, ruling->pods);
+}
+
+void put_step(struct buf *out, const struct ruling *ruling)
+{
+    const struct scale_down_step *step = &ruling->facts->settings->scale_down_step;
+
+    buf_printf(out, "scale-down-step of %g%s in %s keeps %d", step->amount, step->percent ? " percent" : "",
+               format_duration(step->period).text, ruling->pods);
+}
+
+static void put_period(struct buf *out, const struct ruling *ruling, msec period)
+{
+    buf_printf(out, "%s %s keeps %d", ruling->name, format_duration(period).text, ruling->pods);
+}
+
+void put_delay(struct buf *out, const struct ruling *ruling)
+{
+    put_period(out, ruling, ruling->facts->settings->scale_down_delay);
+}
+
+void put_retention(struct buf *out, const struct ruling *ruling)
+{
+    put_period(out, ruling, ruling->facts->settings->retention);
+}
+
+void put_keep_warm(struct buf *out, const struct ruling *ruling)
+{
+    put_period(out, ruling, ruling->facts->settings->keep_warm);
+}
+
+void put_grace_period(struct buf *out, const struct ruling *ruling)
+{
+    put_period(out, ruling, ruling->facts->settings->grace_period);
+}
+
+void put_restart(struct buf *out, UNUSED const struct ruling *ruling)
+{
+    buf_puts(out, "the load from before this kpad took over is not known");
+}
+
+void put_replaced(struct buf *out, const struct ruling *ruling)
+{
+    buf_printf(out, "it never started, no Route names it, and %s",
+               ruling->facts->standing.lineage.superseded ? "a newer revision is Ready" : "its pods failed");
+}

@@ -1,0 +1,124 @@
+/* What the store keeps about each revision and each Service. Other packages read it, and hang their own state
+ * on it behind pointers that only they can follow. */
+#pragma once
+
+#include <uthash.h>
+
+#include "knative/objects.h"
+#include "scaling/peak.h"
+#include "settings/service_settings.h"
+
+/* What is reconciled as one: a revision, or a Service with its Route. */
+struct work_item {
+    char *key; /* "namespace/name" */
+    const char *name;
+    UT_hash_handle hh;
+    struct work_item *prev, *next; /* in the work queue; `prev` is NULL outside it */
+    bool is_service;
+    bool annotations_checked; /* cleared when they change */
+
+    int8_t bucket;          /* controller/ownership.c; -1 until asked for */
+    struct alarm *alarm;    /* controller/worker.c */
+    struct write_job *jobs; /* apply/writer.c */
+};
+
+/* A Route names a revision, or a Configuration. Owned by the Route's service_state. */
+struct route_link {
+    struct service_state *from;
+    struct revision_state *state; /* one of these two */
+    struct configuration *configuration;
+    struct route_link *prev, *next; /* among the links to that one */
+};
+
+/* The revisions of one Configuration. */
+struct configuration {
+    char *key;
+    UT_hash_handle hh;
+    struct revision_state *members;
+    struct route_link *links;
+    int64_t newest, newest_ready; /* ordinals, or -1 */
+};
+
+/* This replica's time as the one that scales a revision. */
+struct tenure {
+    bool managed, has_scaled;
+    struct mark inherited; /* when it began, and the replicas that it found */
+};
+
+/* The kinds of which a revision has one each come first. */
+#define SINGLE_KINDS KIND_POD
+
+/* Everything about one revision. It exists while any object or Route names the revision. */
+struct revision_state {
+    struct work_item item;
+    uint64_t serial; /* rises in the table's order */
+    union {
+        struct object *objects[SINGLE_KINDS]; /* owned; each may be NULL */
+        struct {
+            struct autoscaler *autoscaler;
+            struct revision *revision;
+            struct deployment *deployment;
+            struct sks *sks;
+            struct metric *metric;
+        };
+    };
+    struct pod **pods; /* owned */
+    uint32_t pod_count;
+    uint32_t pod_changes; /* so far; it wraps */
+    struct route_link *links;
+    struct configuration *configuration;
+    struct revision_state *sibling_prev, *sibling_next;
+
+    /* Only while this replica scales the revision. */
+    struct tenure tenure;
+    struct tracker *tracker;         /* collect/collector.c; NULL while there are neither pods nor load */
+    struct measuring *measuring;     /* collect/collector.c */
+    struct cost_update *cost_update; /* apply/deletion_cost.c */
+    struct notes *notes;             /* observe/notes.c */
+};
+
+/* A Route and the Knative Service of the same name. */
+struct service_state {
+    struct work_item item;
+    union {
+        struct object *objects[2]; /* owned; each may be NULL */
+        struct {
+            struct route *route;
+            struct service *service;
+        };
+    };
+    struct service_settings *settings; /* owned; may be NULL */
+    struct service_bounds bounds;      /* as of `bounds_at`, on the wall clock */
+    msec bounds_at;
+    struct route_link *links;
+    size_t link_count;
+};
+
+/* A pod that was asked for its load. */
+struct measured_pod {
+    const struct pod *pod;
+    double concurrency;
+};
+
+/* Each kind's struct starts with its `object`, so a slot can be read either way. */
+#define ASSERT_SLOT(owner, member, type, slot)                                                \
+    _Static_assert(offsetof(struct owner, member) == offsetof(struct owner, objects[slot]) && \
+                       offsetof(struct type, object) == 0,                                    \
+                   #member " is not in its slot")
+ASSERT_SLOT(revision_state, autoscaler, autoscaler, KIND_AUTOSCALER);
+ASSERT_SLOT(revision_state, revision, revision, KIND_REVISION);
+ASSERT_SLOT(revision_state, deployment, deployment, KIND_DEPLOYMENT);
+ASSERT_SLOT(revision_state, sks, sks, KIND_SKS);
+ASSERT_SLOT(revision_state, metric, metric, KIND_METRIC);
+ASSERT_SLOT(service_state, route, route, 0);
+ASSERT_SLOT(service_state, service, service, KIND_SERVICE - KIND_ROUTE);
+
+static inline struct revision_state *as_revision_state(struct work_item *item)
+{
+    return item ? CONTAINER_OF(item, struct revision_state, item) : NULL;
+}
+
+static inline struct service_state *as_service_state(struct work_item *item)
+{
+    return item ? CONTAINER_OF(item, struct service_state, item) : NULL;
+}

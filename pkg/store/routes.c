@@ -1,0 +1,205 @@
+#include "store/routes.h"
+
+#include <utlist.h>
+
+#include "store/revision.h"
+
+static void queue_members(struct store *store, const struct configuration *configuration)
+{
+    for (struct revision_state *member = configuration->members; member; member = member->sibling_next)
+        store_enqueue(store, &member->item);
+}
+
+static void queue_target(struct store *store, const struct route_link *link)
+{
+    if (link->state)
+        store_enqueue(store, &link->state->item);
+    else
+        queue_members(store, link->configuration);
+}
+
+static void rank(struct configuration *configuration, const struct revision *revision)
+{
+    configuration->newest = MAX(configuration->newest, revision->ordinal);
+    if (conditions_true(revision->object.conditions, CONDITION_READY))
+        configuration->newest_ready = MAX(configuration->newest_ready, revision->ordinal);
+}
+
+/* `old` and `revision` are one member before and after a change; either may be NULL. */
+static void rerank(struct store *store, struct configuration *configuration, const struct revision *old,
+                   const struct revision *revision)
+{
+    int64_t newest = configuration->newest, newest_ready = configuration->newest_ready;
+
+    if (old && (old->ordinal == newest || old->ordinal == newest_ready)) {
+        configuration->newest = configuration->newest_ready = -1;
+        for (const struct revision_state *member = configuration->members; member;
+             member = member->sibling_next)
+            rank(configuration, member->revision);
+    } else if (revision) {
+        rank(configuration, revision);
+    }
+    if (configuration->newest != newest || configuration->newest_ready != newest_ready)
+        queue_members(store, configuration);
+}
+
+void routes_revision_changed(struct store *store, struct revision_state *state, const struct revision *old)
+{
+    const struct revision *revision = state->revision;
+    struct configuration *before = state->configuration;
+    struct configuration *after =
+        revision && *revision->configuration
+            ? store_ensure_configuration(store, key_beside(&state->item, revision->configuration).text)
+            : NULL;
+
+    if (before && before != after) {
+        DL_DELETE2(before->members, state, sibling_prev, sibling_next);
+        rerank(store, before, old, NULL);
+        store_drop_configuration_if_unused(store, before);
+    }
+    if (after && after != before)
+        DL_APPEND2(after->members, state, sibling_prev, sibling_next);
+    state->configuration = after;
+    if (after)
+        rerank(store, after, after == before ? old : NULL, revision);
+}
+
+static struct route_link **links_to(const struct route_link *link)
+{
+    return link->state ? &link->state->links : &link->configuration->links;
+}
+
+static void unlink_all(struct store *store, struct service_state *service)
+{
+    for (size_t i = 0; i < service->link_count; i++) {
+        struct route_link *link = &service->links[i];
+
+        DL_DELETE(*links_to(link), link);
+        queue_target(store, link);
+        if (link->configuration)
+            store_drop_configuration_if_unused(store, link->configuration);
+    }
+    free(service->links);
+    service->links = NULL;
+    service->link_count = 0;
+}
+
+static void link_traffic(struct store *store, struct service_state *service, struct traffic traffic)
+{
+    struct work_item *item = &service->item;
+
+    for (size_t i = 0; i < traffic.count; i++) {
+        const struct traffic_target *target = &traffic.items[i];
+        struct route_link link = {.from = service};
+
+        if (*target->revision)
+            link.state = store_ensure_revision(store, key_beside(item, target->revision).text);
+        else if (*target->configuration)
+            link.configuration =
+                store_ensure_configuration(store, key_beside(item, target->configuration).text);
+        else
+            continue;
+
+        struct route_link **links = links_to(&link);
+
+        /* A link that this Route has already made is the last in its list. */
+        if (*links && (*links)->prev->from == service)
+            continue;
+        service->links[service->link_count] = link;
+        DL_APPEND(*links, &service->links[service->link_count]);
+        queue_target(store, &service->links[service->link_count++]);
+    }
+}
+
+void routes_route_changed(struct store *store, struct service_state *service, bool annotations_changed)
+{
+    const struct route *route = service->route;
+
+    if (annotations_changed) {
+        service_settings_free(service->settings);
+        service->settings = route ? service_settings_parse(route->annotations, NULL) : NULL;
+    }
+    service->bounds_at = NEVER;
+    unlink_all(store, service);
+    if (!route)
+        return;
+    service->links = xcalloc(route->status.count + route->spec.count, sizeof *service->links);
+    link_traffic(store, service, route->status);
+    link_traffic(store, service, route->spec);
+}
+
+void routes_queue_dependants(struct store *store, struct revision_state *state)
+{
+    for (const struct route_link *link = state->links; link; link = link->next) {
+        struct service_state *service = link->from;
+
+        store_enqueue(store, &service->item);
+        for (size_t i = 0; service->settings && i < service->link_count; i++)
+            if (service->links[i].state)
+                queue_target(store, &service->links[i]);
+    }
+}
+
+const struct service_bounds *routes_bounds(struct service_state *service, msec wall)
+{
+    if (wall < service->bounds_at || wall >= service->bounds.next_change) {
+        service->bounds = service_bounds_at(service->settings, wall);
+        service->bounds_at = wall;
+    }
+    return &service->bounds;
+}
+
+/* Where the siblings of a revision are looked up. */
+struct neighbourhood {
+    const struct store *store;
+    const struct work_item *own;
+};
+
+static struct sibling find_sibling(const void *arg, const char *name)
+{
+    const struct neighbourhood *near = arg;
+    const struct revision_state *state = store_find_revision(near->store, key_beside(near->own, name).text);
+
+    return (struct sibling){
+        .demand = state && state->autoscaler ? state->autoscaler->published_demand : UNSTATED,
+        .replicas = state ? revision_replicas(state) : 0,
+    };
+}
+
+static void add_routes(struct standing *standing, const struct routing *routing,
+                       const struct route_link *links, msec wall)
+{
+    for (const struct route_link *link = links; link; link = link->next)
+        standing_add(standing, routing, link->from->route, routes_bounds(link->from, wall));
+}
+
+struct standing routes_standing(const struct store *store, const struct revision_state *state, msec wall)
+{
+    const struct configuration *configuration = state->configuration;
+    struct routing routing = {
+        .name = state->item.name,
+        .revision = state->revision,
+        .lineage = {.newest = true},
+        .replicas = revision_replicas(state),
+        .sibling = find_sibling,
+        .arg = &(struct neighbourhood){store, &state->item},
+    };
+
+    if (configuration) {
+        int64_t ordinal = state->revision->ordinal;
+
+        routing.lineage = (struct lineage){
+            .newest = ordinal == configuration->newest,
+            .newest_ready = ordinal == configuration->newest_ready,
+            .superseded = ordinal != UNSTATED && ordinal < configuration->newest_ready,
+        };
+    }
+
+    struct standing standing = standing_begin(&routing);
+
+    /* A Route that is in both lists counts twice, which changes nothing. */
+    add_routes(&standing, &routing, state->links, wall);
+    if (configuration)
+        add_routes(&standing, &routing, configuration->links, wall);
+    return standing;
+}

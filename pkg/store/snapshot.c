@@ -1,0 +1,98 @@
+#include "store/snapshot.h"
+
+#include "scaling/tracker.h"
+#include "store/routes.h"
+
+static void gather_pods(struct snapshot *snapshot)
+{
+    const struct revision_state *state = snapshot->state;
+
+    snapshot->pods = (struct pod_counts){0};
+    snapshot->symptom = NO_SYMPTOM;
+    for (size_t i = 0; i < state->pod_count; i++) {
+        const struct pod *pod = state->pods[i];
+
+        if (pod->state == POD_ENDED || !revision_has_pod(state, pod))
+            continue;
+        snapshot->pods.ready += pod->state == POD_READY;
+        snapshot->pods.not_ready += pod->state != POD_READY;
+        snapshot->pods.pending += pod->state == POD_PENDING;
+        snapshot->pods.terminating += pod->state == POD_TERMINATING;
+        symptom_add_pod(&snapshot->symptom, pod);
+    }
+    if (state->deployment)
+        symptom_add_deployment(&snapshot->symptom, state->deployment);
+    snapshot->facts.ready = snapshot->pods.ready;
+    snapshot->facts.replicas = revision_replicas(state);
+}
+
+static msec true_since(struct conditions conditions, const char *type)
+{
+    return conditions_true(conditions, type) ? conditions_find(conditions, type)->since : NEVER;
+}
+
+static void gather_status(struct snapshot *snapshot)
+{
+    const struct autoscaler *autoscaler = snapshot->state->autoscaler;
+    struct conditions conditions = autoscaler->object.conditions;
+    const struct condition *active = conditions_find(conditions, CONDITION_ACTIVE);
+    const struct condition *health = conditions_find(conditions, CONDITION_ACTIVATION_HEALTHY);
+    struct facts *facts = &snapshot->facts;
+
+    facts->started_at = true_since(conditions, CONDITION_INITIALIZED);
+    facts->activity = activity_of(autoscaler);
+    facts->activity_since =
+        active && !streq(active->reason, REASON_NOT_OWNED) ? active->since : facts->now.mono;
+    facts->failing_since = NEVER;
+    if (facts->ready == 0 && symptom_is_failure(snapshot->symptom))
+        facts->failing_since = health && streq(health->reason, cause_name(snapshot->symptom.cause))
+                                   ? health->since
+                                   : facts->now.mono;
+}
+
+static void gather_network(struct snapshot *snapshot)
+{
+    const struct revision_state *state = snapshot->state;
+    const struct sks *sks = state->sks;
+    const char *uid = state->autoscaler->object.uid;
+    struct facts *facts = &snapshot->facts;
+
+    snapshot->foreign = sks && !streq(sks->owner_uid, uid)                       ? KIND_SKS
+                        : state->metric && !streq(state->metric->owner_uid, uid) ? KIND_METRIC
+                                                                                 : KIND_COUNT;
+    facts->networked =
+        sks && snapshot->foreign == KIND_COUNT && *sks->private_service_name && *sks->service_name;
+    facts->proxy = !sks || sks->proxy;
+    facts->activator_since =
+        sks && sks->proxy ? true_since(sks->object.conditions, CONDITION_ACTIVATOR_IN_PATH) : NEVER;
+}
+
+void snapshot_gather(struct snapshot *snapshot, const struct store *store, struct revision_state *state,
+                     struct instant now)
+{
+
+    snapshot->state = state;
+    revision_settings(store, state, &snapshot->settings);
+    snapshot->facts = (struct facts){
+        .now = now,
+        .settings = &snapshot->settings,
+        .standing = routes_standing(store, state, now.wall),
+        .created = state->revision ? state->revision->object.created : state->autoscaler->object.created,
+        .request_timeout = state->revision ? state->revision->request_timeout : DEFAULT_REQUEST_TIMEOUT,
+        .inherited = state->tenure.inherited,
+    };
+    gather_pods(snapshot);
+    gather_status(snapshot);
+    gather_network(snapshot);
+    tracker_add_facts(state->tracker, &snapshot->facts);
+}
+
+bool snapshot_take(struct snapshot *snapshot, const struct store *store, struct revision_state *state,
+                   struct instant now)
+{
+    if (!state->tenure.managed || !revision_is_scalable(state))
+        return false;
+    snapshot_gather(snapshot, store, state, now);
+    plan_make(&snapshot->plan, &snapshot->facts);
+    return true;
+}

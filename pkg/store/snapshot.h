@@ -1,0 +1,28 @@
+/* One revision as the store has it now, with its plan. */
+#pragma once
+
+#include "scaling/diagnosis.h"
+#include "scaling/plan.h"
+#include "store/revision.h"
+
+struct pod_counts {
+    int32_t ready, not_ready, pending, terminating;
+};
+
+/* It points into itself and into the store: do not copy it, or keep it beyond this turn of the loop. */
+struct snapshot {
+    struct revision_state *state;
+    struct settings settings;
+    struct pod_counts pods;
+    struct symptom symptom;
+    enum kind foreign; /* the kind of an object of its name that belongs to someone else, or KIND_COUNT */
+    struct facts facts;
+    struct plan plan;
+};
+
+/* Fills in all but the plan. The revision must be scalable. */
+void snapshot_gather(struct snapshot *snapshot, const struct store *store, struct revision_state *state,
+                     struct instant now);
+/* Gathers and plans. Returns false, and does neither, unless this replica is scaling the revision. */
+bool snapshot_take(struct snapshot *snapshot, const struct store *store, struct revision_state *state,
+                   struct instant now);
