@@ -1,4 +1,5 @@
-# Takes over the `autoscaler` Deployment of a Knative Serving install. Name your image in base/kustomization.yaml.
+# A whole `autoscaler` Deployment. Applying it replaces your settings on that Deployment, such as replicas and
+# tolerations; swap.sh and component/ keep them. Name your image in base/kustomization.yaml.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

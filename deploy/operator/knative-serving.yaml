@@ -1,4 +1,4 @@
-# The Knative Operator reverts edits to its Deployments, so merge these fields into your KnativeServing instead.
+# Add this override to your own KnativeServing. Do not apply this file over it, which would remove your settings.
 # kpad then runs under Knative's `controller` account.
 apiVersion: operator.knative.dev/v1beta1
 kind: KnativeServing
@@ -8,9 +8,5 @@ metadata:
 spec:
   registry:
     override:
-      autoscaler/autoscaler: kpad # Your registry's name for the image, with its tag or digest.
-  workloads:
-    - name: autoscaler
-      resources:
-        - container: autoscaler
-          requests: {cpu: 100m, memory: 64Mi}
+      # Deployment/container. The value is your registry's name for the image, with its tag or digest.
+      autoscaler/autoscaler: kpad

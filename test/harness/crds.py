@@ -40,7 +40,7 @@ SPEC_AND_STATUS = {
 
 def definition(kind: Kind) -> Json:
     group, version = kind.api_version.split("/")
-    spec, state = SPEC_AND_STATUS[kind]
+    spec, state = SPEC_AND_STATUS.get(kind, (ANY, ANY))
     served = {
         "name": version,
         "served": True,

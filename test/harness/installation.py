@@ -47,10 +47,14 @@ def install(kube: Kube) -> None:
     for kind in crds.SPEC_AND_STATUS:
         kube.create(crds.definition(kind))
     kube.create(NAMESPACE.new(SYSTEM))
-    for obj in read_manifests(RBAC):
-        kube.create(obj)
+    create_account(kube)
     for kind in crds.SPEC_AND_STATUS:
         await_served(kube, kind)
+
+
+def create_account(kube: Kube) -> None:
+    for obj in read_manifests(RBAC):
+        kube.create(obj)
 
 
 def await_served(kube: Kube, kind: Kind) -> None:

@@ -1,4 +1,4 @@
-# Two replicas, of which a node drain takes one at a time. Apply this instead of deploy/.
+# deploy/ with two replicas, of which a node drain takes one at a time. It too replaces your settings on the Deployment.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
