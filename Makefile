@@ -11,6 +11,9 @@ SIZE    ?= 1000
 # Each has a control plane of its own, and mostly waits.
 WORKERS ?= 6
 FUZZ_SECONDS ?= 600
+# Release 0.1.0, whose tests `make compat` runs.
+LAST_RELEASE := 1a3d8b8
+ARCH    ?= $(shell dpkg --print-architecture)
 
 # The harness runs $(KPAD). hack/setup.sh puts programs in the cache.
 export KPAD
@@ -34,13 +37,15 @@ CMD_SRC   := $(wildcard cmd/kpad/*.c)
 UNIT      := $(patsubst test/unit/%.c,$(BUILD)/unit/%,$(wildcard test/unit/*_test.c))
 FUZZERS   := $(patsubst test/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard test/fuzz/*.c))
 C_FILES   := $(wildcard $(PKGS:%=pkg/%/*.[ch]) cmd/kpad/*.[ch] test/*/*.[ch])
+IMAGE_ARCHIVES = $(wildcard $(BUILD)/kpad-$(VERSION)-image-*.tar)
 
 # A second make, so that nothing is compiled before the set-up is done. It uses every core unless -j was given.
 AFTER_SETUP = $(MAKE) --no-print-directory --silent $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all setup demo test unit e2e soak bench fuzz fuzz-short lint lint-c lint-scripts format install dist clean
+.PHONY: all setup demo test unit e2e compat soak bench fuzz fuzz-short lint lint-c lint-scripts format install \
+	dist image push clean
 
 all: $(BUILD)/kpad
 
@@ -98,6 +103,16 @@ unit: $(UNIT)
 e2e: $(KPAD)
 	$(PYTHON) -m pytest --numprocesses $(WORKERS) $(or $(TESTS),test/e2e)
 
+# The tests bring their own harness, manifests and manual. Only the binary, and the version that it states, are new.
+compat:
+	@hack/setup.sh test
+	@+$(AFTER_SETUP) $(KPAD)
+	@rm -rf $(BUILD)/compat && mkdir -p $(BUILD)/compat
+	git archive --output=$(BUILD)/compat/release.tar $(LAST_RELEASE)
+	@cd $(BUILD)/compat && tar -xf release.tar && cp "$(CURDIR)/VERSION" .
+	cd $(BUILD)/compat && KPAD="$(abspath $(KPAD))" PYTHONPATH="$(CURDIR)/test/compat" \
+		$(PYTHON) -m pytest -p corrected -rfEx --numprocesses $(WORKERS) $(or $(TESTS),test/e2e)
+
 soak:
 	@hack/setup.sh test
 	@+$(AFTER_SETUP) $(KPAD)
@@ -143,10 +158,10 @@ lint-c: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES))) $(BUILD)/rel
 	hack/check-layers.sh $(BUILD)/release/pkg
 
 lint-scripts:
-	shellcheck .ci/run hack/*.sh
+	shellcheck .ci/run hack/*.sh deploy/*.sh
 	ruff check --quiet hack test
 	ruff format --quiet --check hack test
-	$(PYTHON) -m mypy --strict --no-error-summary hack $(wildcard test/harness test/bench test/soak)
+	$(PYTHON) -m mypy --strict --no-error-summary hack $(wildcard test/harness test/bench test/soak test/compat)
 
 format:
 	clang-format -i $(C_FILES)
@@ -159,6 +174,22 @@ install: $(BUILD)/kpad
 dist:
 	@mkdir -p $(BUILD)
 	git archive --prefix=kpad-$(VERSION)/ --output=$(BUILD)/kpad-$(VERSION).tar.gz HEAD
+
+image:
+	@hack/setup.sh image
+	@mkdir -p $(BUILD)
+	buildah build --platform linux/$(ARCH) $(BASE:%=--build-arg BASE=%) \
+		--label org.opencontainers.image.version=$(VERSION) --tag localhost/kpad:$(VERSION)-$(ARCH) .
+	buildah push localhost/kpad:$(VERSION)-$(ARCH) oci-archive:$(BUILD)/kpad-$(VERSION)-image-$(ARCH).tar
+
+# One name for all the architectures that `make image` has left in $(BUILD).
+push:
+	$(if $(IMAGE),,$(error name the image, as in: make push IMAGE=registry.example.com/kpad:$(VERSION)))
+	$(if $(IMAGE_ARCHIVES),,$(error $(BUILD) has no image of version $(VERSION); run make image first))
+	@hack/setup.sh image
+	set -e; list=$$(buildah manifest create localhost/kpad-list:$$$$); trap 'buildah manifest rm $$list' EXIT; \
+	for archive in $(IMAGE_ARCHIVES); do buildah manifest add $$list oci-archive:$$archive; done; \
+	buildah manifest push --all $$list "docker://$(IMAGE)"
 
 clean:
 	rm -rf $(BUILD)

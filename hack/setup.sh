@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: setup.sh JOB...   Installs what is missing for these jobs: build, demo, test, fuzz, lint.
+# Usage: setup.sh JOB...   Installs what is missing for these jobs: build, demo, test, fuzz, lint, image.
 # Debian's packages need root or sudo. Other programs go to ~/.cache/kpad/bin, which the Makefile puts on PATH.
 set -eu
 
@@ -82,7 +82,8 @@ for job; do
 	test) packages="$packages $DEMO $TEST" ;;
 	fuzz) packages="$packages $FUZZ" ;;
 	lint) packages="$packages $DEMO $TEST $LINT" ;;
-	*) die "unknown job \"$job\"; the jobs are build, demo, test, fuzz and lint" ;;
+	image) packages="$packages buildah" ;;
+	*) die "unknown job \"$job\"; the jobs are build, demo, test, fuzz, lint and image" ;;
 	esac
 done
 
