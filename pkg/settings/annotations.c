@@ -101,6 +101,21 @@ static void check_bounds(const struct review *review)
                    "the last pod stays anyway");
 }
 
+static void check_budget(const struct review *review)
+{
+    const struct rollout_settings *rollout = &review->settings.rollout;
+    const char *surge = annotation_of(review, SET_MAX_SURGE);
+    const char *unavailable = annotation_of(review, SET_MAX_UNAVAILABLE);
+    if (surge && unavailable && !rollout->budgeted)
+        findings_report(review->findings, FINDING_ERROR, surge,
+                        "%s and %s are both 0, so no pod could be replaced; both are ignored", surge,
+                        unavailable);
+    if (rollout->max_unavailable.percent && rollout->max_unavailable.amount > 100)
+        findings_report(review->findings, FINDING_WARNING, unavailable,
+                        "%s: \"%d%%\" is more than all the pods; it counts as 100%%", unavailable,
+                        rollout->max_unavailable.amount);
+}
+
 void settings_check_annotations(const struct cluster_settings *cluster, struct pairs annotations,
                                 const struct findings *findings)
 {
@@ -109,6 +124,7 @@ void settings_check_annotations(const struct cluster_settings *cluster, struct p
     for (size_t i = 0; i < annotations.count; i++)
         check_annotation(&review, &annotations.items[i]);
     check_bounds(&review);
+    check_budget(&review);
     service_settings_check_template(annotations, findings);
     signals_check(annotations, findings);
 }

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #define RPS_UTILIZATION 0.7
+/* As on a Deployment. */
+#define USUAL_PORTION ((struct portion){25, true})
 
 static bool is_annotated(const struct settings *settings, enum setting setting)
 {
@@ -45,6 +47,24 @@ static void resolve_target(struct settings *settings, const struct setting_value
     if (is_annotated(settings, SET_TARGET_UTILIZATION))
         utilization = values[SET_TARGET_UTILIZATION].number / 100;
     settings->target = MAX(SMALLEST_TARGET, settings->capacity * utilization);
+}
+
+static struct portion portion_of(const struct settings *settings, const struct setting_value *values,
+                                 enum setting setting)
+{
+    return is_annotated(settings, setting)
+               ? (struct portion){(int32_t)values[setting].number, values[setting].percent}
+               : USUAL_PORTION;
+}
+
+static void resolve_rollout(struct settings *settings, const struct setting_value *values)
+{
+    struct rollout_settings *rollout = &settings->rollout;
+    bool given = is_annotated(settings, SET_MAX_SURGE) || is_annotated(settings, SET_MAX_UNAVAILABLE);
+    rollout->max_surge = portion_of(settings, values, SET_MAX_SURGE);
+    rollout->max_unavailable = portion_of(settings, values, SET_MAX_UNAVAILABLE);
+    rollout->budgeted = given && (rollout->max_surge.amount > 0 || rollout->max_unavailable.amount > 0);
+    rollout->warm = rollout->budgeted || values[SET_ROLLOUT].number != 0;
 }
 
 void settings_resolve(struct settings *settings, const struct cluster_settings *cluster,
@@ -96,6 +116,7 @@ void settings_resolve(struct settings *settings, const struct cluster_settings *
     };
     memcpy(settings->sources, sources, sizeof sources);
     resolve_target(settings, values, container_concurrency);
+    resolve_rollout(settings, values);
 }
 
 /* The cluster's key that holds for an annotation which has no default of its own. */

@@ -48,6 +48,9 @@ enum setting {
     SET_GRACE_PERIOD,
     SET_RETENTION,
     SET_KEEP_WARM,
+    SET_ROLLOUT,
+    SET_MAX_SURGE,
+    SET_MAX_UNAVAILABLE,
     SET_PROGRESS_DEADLINE,
     SET_ACTIVATION_BUFFER,
     SET_PENDING_PERIOD,
@@ -65,6 +68,17 @@ struct scale_down_step {
     double amount;
     bool percent;
     msec period;
+};
+
+/* A count, or a whole percentage of some pods. */
+struct portion {
+    int32_t amount;
+    bool percent;
+};
+
+struct rollout_settings {
+    bool warm, budgeted; /* a budget is warm too */
+    struct portion max_surge, max_unavailable;
 };
 
 struct settings {
@@ -87,6 +101,7 @@ struct settings {
     double scale_down_tolerance; /* a fraction below 1 */
     bool scale_to_zero, unrouted_to_zero;
     msec grace_period, retention, keep_warm;
+    struct rollout_settings rollout;
     msec progress_deadline, activation_buffer;
     msec pending_period; /* 0 is off */
     bool service_conditions, deletion_cost;

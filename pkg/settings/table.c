@@ -160,6 +160,18 @@ const struct setting_row setting_table[ROW_COUNT] = {
         {OWN_CONFIG("keep-warm", AT_LEAST(0)), OWN_ANNOTATION("keep-warm", AT_LEAST(0))},
         TYPE_DURATION, "0s", "24h",
         "The same as the retention period, without its limit of an hour. The longer of the two holds."},
+    [SET_ROLLOUT] = {
+        {OWN_CONFIG("rollout", ANY), OWN_ANNOTATION("rollout", ANY)},
+        TYPE_ROLLOUT, "off", "warm",
+        "With warm, a revision gets the pods for its coming traffic before the traffic."},
+    [SET_MAX_SURGE] = {
+        {OWN_ANNOTATION("rollout-max-surge", AT_LEAST(0))},
+        TYPE_PORTION, NULL, "25%",
+        "The extra pods that a rollout may use. It is 25% if only the next key is set."},
+    [SET_MAX_UNAVAILABLE] = {
+        {OWN_ANNOTATION("rollout-max-unavailable", AT_LEAST(0))},
+        TYPE_PORTION, NULL, "1",
+        "The ready pods that a rollout may do without, up to 100%. It is 25% if only the key above is set."},
     [SET_PROGRESS_DEADLINE] = {
         {[IN_CONFIG_DEPLOYMENT] = {"progress-deadline", "progressDeadline", ABOVE(0), false},
          [ON_REVISION] = {SERVING_PREFIX "progress-deadline", NULL, AT_LEAST(0), false}},

@@ -28,6 +28,8 @@ enum setting_type {
     TYPE_PATH,
     TYPE_ALGORITHM,
     TYPE_STEP,
+    TYPE_ROLLOUT,
+    TYPE_PORTION, /* a whole number, with or without % */
     TYPE_GOAL,
     TYPE_COUNT_UNTIL,
     TYPE_SCHEDULE, /* read by schedule_parse, not by setting_parse */
@@ -58,7 +60,7 @@ extern const struct setting_row setting_table[ROW_COUNT];
 struct setting_value {
     double number; /* also a boolean, a choice's enum, or a duration */
     msec time;     /* a step's period, a goal's wait, or a count's end */
-    bool percent;  /* of a step */
+    bool percent;  /* of a step or a portion */
 };
 
 enum scaler_class { CLASS_KPA, CLASS_OTHER };

@@ -109,6 +109,14 @@ static bool read_goal(const char *text, struct setting_value *value)
     return true;
 }
 
+static bool read_portion(const char *text, struct setting_value *value)
+{
+    struct part amount;
+    size_t length = strlen(text);
+    value->percent = length && text[length - 1] == '%';
+    return copy_part(&amount, text, length - value->percent) && read_integer(amount.text, &value->number);
+}
+
 static bool read_count_until(const char *text, struct setting_value *value)
 {
     static const char until[] = " until ";
@@ -159,6 +167,12 @@ static bool read_value(enum setting_type type, enum setting_place place, const c
         return read_step(text, value);
     case TYPE_GOAL:
         return read_goal(text, value);
+    case TYPE_ROLLOUT:
+        yes = strcasecmp(text, "warm") == 0;
+        value->number = yes;
+        return yes || strcasecmp(text, "off") == 0;
+    case TYPE_PORTION:
+        return read_portion(text, value);
     case TYPE_COUNT_UNTIL:
         return read_count_until(text, value);
     case TYPE_SCHEDULE:
@@ -228,6 +242,8 @@ void setting_put_valid(struct buf *out, int row, enum setting_place place)
         [TYPE_ALGORITHM] = {"linear or weighted-exponential", ""},
         [TYPE_STEP] = {"PODS/PERIOD or PERCENT%/PERIOD with a period from 1s to 1h, or off", ""},
         [TYPE_GOAL] = {WAIT_GOAL_FORM ", or off", ""},
+        [TYPE_ROLLOUT] = {"warm or off", ""},
+        [TYPE_PORTION] = {"a whole number", ", alone or followed by %"},
         [TYPE_COUNT_UNTIL] = {"a whole number", ", alone or followed by until and an RFC 3339 time"},
         [TYPE_SCHEDULE] = {"windows of DAYS HH:MM-HH:MM ZONE min=N max=N, with ; between them", ""},
     };
