@@ -28,7 +28,7 @@ GLIB       = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I glib-2
 # Without contraction, averages round as Knative's do on every processor.
 COMMON    := -std=gnu17 -ffp-contract=off -D_GNU_SOURCE -DKPAD_VERSION='"$(VERSION)"' -Ipkg -I$(BUILD)/gen $(CPPFLAGS)
 LINK      := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--build-id,--as-needed $(LDFLAGS)
-LDLIBS    := -lcurl -lcjson -lyaml -lssl -lcrypto -lev -lwslay -lhttp_parser -lprotobuf-c -lglib-2.0 -lm
+LDLIBS    := -lcurl -lcjson -lcsv -lyaml -lssl -lcrypto -lev -lwslay -lhttp_parser -lprotobuf-c -lglib-2.0 -lm
 
 PROTOS    := $(wildcard $(PKGS:%=pkg/%/*.proto))
 GENERATED := $(PROTOS:pkg/%.proto=$(BUILD)/gen/%.pb-c.c)

@@ -31,13 +31,32 @@ struct trace {
     struct buf warnings;    /* printable lines, each with its end */
 };
 
-/* What the user says about the file. Zero leaves a matter to the reader, but for `request_time`. */
+enum trace_kind { KIND_UNSAID, KIND_REQUESTS, KIND_CONCURRENCY, KIND_RPS };
+enum trace_gaps { GAPS_UNSAID, GAPS_KEEP, GAPS_ZERO };
+enum trace_repeats { REPEATS_UNSAID, REPEATS_MEAN, REPEATS_SUM };
+enum trace_arrivals { ARRIVALS_UNSAID, ARRIVALS_EXACT, ARRIVALS_SPREAD };
+
+#define TRACE_VALUE_COLUMNS_LIMIT 32
+
+/* What the user says about the file. Zero leaves a matter to the reader, but for `request_time`.
+ * Texts are borrowed. Names of columns and series are shell patterns, in any letter case. */
 struct trace_options {
     msec request_time; /* how long a request takes, where the file does not tell */
+    enum trace_kind kind;
+    const char *time_column;
+    bool time_is_end;                            /* of a request, not its arrival */
+    const char *duration_column, *series_column; /* or "none" */
+    const char *value_columns[TRACE_VALUE_COLUMNS_LIMIT];
+    size_t value_column_count;
+    const char *series;              /* to keep */
+    double time_unit, duration_unit; /* how many make a second */
+    enum trace_gaps gaps;
+    enum trace_repeats repeats;
+    enum trace_arrivals arrivals;
 };
 
 /* "-" is standard input. Errors name the file. Call trace_free after a failure too. */
 bool trace_read(struct trace *trace, const char *path, const struct trace_options *options, struct err *err);
-/* The same for text as text_decode returns it. Overwrites `text`. */
-bool trace_parse(struct trace *trace, char *text, const struct trace_options *options, struct err *err);
+/* The same for text as text_decode returns it. */
+bool trace_parse(struct trace *trace, const char *text, const struct trace_options *options, struct err *err);
 void trace_free(struct trace *trace);

@@ -82,7 +82,6 @@ def test_exports_read_like_the_plain_trace(replay, trace):
         ("time,concurrency\n01/02/2026 10:00,1\n", 'line 2: the time "01/02/2026 10:00"'),
         ("time,concurrency\n0,1,5\n", "line 2 has more cells"),
         ('time,concurrency\n0,"1,234"\n', '"1,234"'),
-        ("time,Value\n" + "".join(f"{15 * n},3\n" for n in range(9)), "no column is called concurrency or rps"),
         ("when,load\n0,1\n", "time or timestamp"),
         ("time,rps\n46083.41667,1\n46083.41701,2\n", "spreadsheet"),
         ("time,rps\n0,\n1,\n", "empty"),

@@ -1,0 +1,248 @@
+#include "trace/csv_trace.h"
+
+#include <math.h>
+
+#include "trace/cells.h"
+#include "trace/roles.h"
+#include "trace/tools.h"
+
+#define TITLE_LINES_LIMIT 20
+
+struct reading {
+    struct recording *recording;
+    struct csv_reader reader;
+    struct header header;
+    struct buf label, key; /* of the row's series */
+    bool several_headers;
+};
+
+static bool try_header(struct reading *reading, struct err *err)
+{
+    header_free(&reading->header);
+    header_init(&reading->header, &reading->reader);
+    return roles_find_time(&reading->header, &reading->recording->options, err);
+}
+
+static bool refuse_headless(const struct trace_options *options, const char *titles, struct err *err)
+{
+    if (!*titles)
+        return err_set(err, "the file has no rows");
+    if (options->time_column)
+        return err_set(err, "no header has a column called \"%.60s\"; the columns seem to be %s",
+                       options->time_column, titles);
+    return err_set(err,
+                   "no header has a column called time or timestamp; the columns seem to be %s. Name the "
+                   "time's with --time-column, or with --end-column if it is when requests ended",
+                   titles);
+}
+
+/* Skips a title, or a spreadsheet's "sep=" line. */
+static bool find_header(struct reading *reading, struct err *err)
+{
+    struct csv_reader *reader = &reading->reader;
+    struct buf widest = {0};
+    size_t width = 0;
+    bool ok = true, found = false;
+
+    while (ok && !found) {
+        csv_reader_guess_delimiter(reader);
+        if (reader->next_line > TITLE_LINES_LIMIT || !csv_reader_next(reader)) {
+            ok = refuse_headless(&reading->recording->options, buf_text(&widest), err);
+            break;
+        }
+        ok = try_header(reading, err) || err_prefix(err, "line %d", reader->line);
+        found = reading->header.time != NO_COLUMN;
+        if (reader->count > width && !row_is_blank(reader)) {
+            width = reader->count;
+            buf_clear(&widest);
+            header_put_titles(&widest, &reading->header, ROLE_NONE);
+        }
+    }
+    buf_free(&widest);
+    return ok;
+}
+
+static void put_source(struct buf *out, const struct header *header, const struct trace_options *options)
+{
+    static const char *const WORDS[] = {
+        [ROLE_DURATION] = "durations", [ROLE_VALUE] = "values", [ROLE_LABEL] = "series"};
+
+    if (header->tool)
+        buf_printf(out, "%s's ", header->tool->name);
+    buf_printf(out, "%s in ", !header->of_requests ? "times" : options->time_is_end ? "ends" : "arrivals");
+    header_put_titles(out, header, ROLE_TIME);
+    for (enum column_role role = ROLE_DURATION; role < COUNT_OF(WORDS); role++) {
+        if (header_count_role(header, role) > 0) {
+            buf_printf(out, ", %s in ", WORDS[role]);
+            header_put_titles(out, header, role);
+        }
+    }
+}
+
+static bool start_table(struct reading *reading, struct err *err)
+{
+    struct recording *recording = reading->recording;
+    const struct header *header = &reading->header;
+
+    if (!roles_assign(&reading->header, &reading->reader, recording, err))
+        return false;
+    if (recording->rows > 0 && recording->of_requests != header->of_requests)
+        return err_set(err,
+                       "this header and the one before disagree on whether rows are requests; say --kind");
+    recording->of_requests = header->of_requests;
+    recording->has_durations |= header->of_requests && header->duration != NO_COLUMN;
+    if (recording->rows == 0) {
+        buf_clear(&recording->source);
+        put_source(&recording->source, header, &recording->options);
+    }
+    return true;
+}
+
+static bool next_table(struct reading *reading, struct err *err)
+{
+    bool same = reading->reader.count == reading->header.count;
+
+    for (size_t i = 0; same && i < reading->header.count; i++)
+        same = streq(csv_reader_cell(&reading->reader, i), reading->header.columns[i].title);
+    if (same)
+        return true;
+    reading->several_headers = true;
+    return try_header(reading, err) &&
+           (reading->header.time != NO_COLUMN || err_set(err, "this header lacks the column of the time")) &&
+           start_table(reading, err);
+}
+
+static struct trace_series *add_series(struct reading *reading, const struct column *column,
+                                       const char *label)
+{
+    char *name = xasprintf("%s%s%s", column->title, *label ? " " : "", label);
+    enum trace_signal signal = column->signal != SIGNAL_UNNAMED ? column->signal : title_signal(name);
+    struct buf measure = {0};
+
+    /* Columns that the user named add up, whatever their titles. */
+    if (reading->recording->options.value_column_count == 0)
+        title_put_measure(&measure, column->title);
+    title_put_measure(&measure, label);
+
+    struct trace_series *series = recording_add_series(
+        reading->recording, buf_text(&reading->key),
+        *label && title_is(column->title, "value") ? label : name, buf_text(&measure), signal);
+
+    buf_free(&measure);
+    free(name);
+    return series;
+}
+
+static struct trace_series *series_of(struct reading *reading, size_t index)
+{
+    const struct column *column = &reading->header.columns[index];
+    /* Each pod's row has the count of them all. */
+    const char *label = column->signal == SIGNAL_OF_READY_PODS ? "" : buf_text(&reading->label);
+
+    buf_clear(&reading->key);
+    buf_printf(&reading->key, "%zu\n%s\n%s", index, column->title, label);
+
+    struct trace_series *series = recording_find_series(reading->recording, buf_text(&reading->key));
+
+    return series ? series : add_series(reading, column, label);
+}
+
+static bool read_samples(struct reading *reading, double time, struct err *err)
+{
+    const struct csv_reader *reader = &reading->reader;
+    const struct column *columns = reading->header.columns;
+    size_t count = MIN(reading->header.count, reader->count);
+
+    buf_clear(&reading->label);
+    for (size_t i = 0; i < count; i++)
+        if (columns[i].role == ROLE_LABEL)
+            buf_printf(&reading->label, "%s%s", reading->label.length ? " " : "", csv_reader_cell(reader, i));
+    for (size_t i = 0; i < count; i++) {
+        const char *cell = csv_reader_cell(reader, i);
+        double value;
+
+        if (columns[i].role != ROLE_VALUE || cell_is_missing(cell))
+            continue;
+        if (!cell_load(cell, reader->delimiter, &value))
+            return err_set(err, "the %s \"%.60s\" is not a plain number from 0 to a billion, such as 1234.5",
+                           TRACE_SIGNAL_NAMES[columns[i].signal], cell);
+        points_add(&series_of(reading, i)->points, time, value);
+    }
+    return true;
+}
+
+static bool read_row(struct reading *reading, struct err *err)
+{
+    const struct csv_reader *reader = &reading->reader;
+    const struct header *header = &reading->header;
+    struct recording *recording = reading->recording;
+    struct trace_options *options = &recording->options;
+    const char *time_cell = csv_reader_cell(reader, header->time),
+               *duration_cell = csv_reader_cell(reader, header->duration);
+    double time, duration = NAN;
+
+    if (!cell_time(time_cell, reader->delimiter, options->time_unit, &time))
+        return err_set(err, "the time \"%.60s\" is neither seconds nor a timestamp like 2026-01-31 14:00:00",
+                       time_cell);
+    if (!cell_is_missing(duration_cell) &&
+        !cell_duration(duration_cell, reader->delimiter, fmax(1, options->duration_unit), &duration))
+        return err_set(err,
+                       "the duration \"%.60s\" is not a plain number from 0 up, such as 0.25, nor one with a "
+                       "unit, such as 250ms",
+                       duration_cell);
+    recording_add_row(recording, time);
+    if (header->of_requests) {
+        points_add(&recording->requests, time, duration);
+        return true;
+    }
+    /* Locust's mean so far. The last row has that of the whole test. */
+    if (duration > 0) {
+        options->request_time = MAX(1, llround(duration * SECOND));
+        recording->has_durations = true;
+    }
+    return read_samples(reading, time, err);
+}
+
+static bool read_rows(struct reading *reading, struct err *err)
+{
+    struct csv_reader *reader = &reading->reader;
+    const struct header *header = &reading->header;
+
+    while (csv_reader_next(reader)) {
+        bool ok = true;
+
+        if (reader->bad_quote)
+            return err_set(err, "line %d: a quote is never closed, or has text right after it", reader->line);
+        if (row_is_blank(reader))
+            continue;
+        if (row_is_header(reader, header))
+            ok = next_table(reading, err);
+        else if (*csv_reader_cell(reader, header->count))
+            return err_set(err, "line %d has more cells than the header; is a comma a decimal mark?",
+                           reader->line);
+        else if (header->filter == NO_COLUMN || header->tool->keeps(csv_reader_cell(reader, header->filter)))
+            ok = read_row(reading, err);
+        if (!ok)
+            return err_prefix(err, "line %d", reader->line);
+    }
+    if (reading->several_headers)
+        buf_puts(&reading->recording->source, ", and the tables that follow");
+    if (reading->recording->rows == 0 && header->filter != NO_COLUMN)
+        return err_set(err, "this file of %s's has no %s", header->tool->name, header->tool->kept);
+    return reading->recording->rows > 0 || err_set(err, "there are no rows under the header");
+}
+
+bool csv_trace_read(struct recording *recording, const char *text, struct err *err)
+{
+    struct reading reading = {.recording = recording};
+
+    csv_reader_init(&reading.reader, text, ',');
+
+    bool ok = find_header(&reading, err) && start_table(&reading, err) && read_rows(&reading, err);
+
+    csv_reader_free(&reading.reader);
+    header_free(&reading.header);
+    buf_free(&reading.label);
+    buf_free(&reading.key);
+    return ok;
+}

@@ -1,0 +1,139 @@
+#include "trace/recording.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#define DAYS_LIMIT 62
+#define DATED_FROM 1e9 /* 2001 */
+
+void points_add(struct trace_points *points, double time, double value)
+{
+    if (points->count == points->capacity)
+        points->items =
+            xrealloc(points->items, points->capacity = 2 * points->count + 4, sizeof *points->items);
+    points->items[points->count++] = (struct trace_point){time, value};
+}
+
+static int by_value(const void *a, const void *b)
+{
+    const struct trace_point *left = a, *right = b;
+
+    return (left->value > right->value) - (left->value < right->value);
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const struct trace_point *left = a, *right = b;
+
+    return (left->time > right->time) - (left->time < right->time);
+}
+
+void points_sort(struct trace_points *points)
+{
+    for (size_t i = 1; i < points->count; i++) {
+        if (points->items[i].time < points->items[i - 1].time) {
+            qsort(points->items, points->count, sizeof *points->items, by_time);
+            return;
+        }
+    }
+}
+
+double points_median(struct trace_points *points)
+{
+    qsort(points->items, points->count, sizeof *points->items, by_value);
+    return points->items[(points->count - 1) / 2].value;
+}
+
+void recording_add_row(struct recording *recording, double time)
+{
+    if (recording->rows++ == 0) {
+        recording->first = recording->last = time;
+        recording->before_last = -INFINITY;
+    }
+    if (time != recording->last)
+        recording->before_last = MAX(recording->before_last, MIN(time, recording->last));
+    recording->first = MIN(recording->first, time);
+    recording->last = MAX(recording->last, time);
+    recording->has_fractions |= time != floor(time);
+}
+
+struct trace_series *recording_find_series(const struct recording *recording, const char *key)
+{
+    struct trace_series *series;
+
+    HASH_FIND_STR(recording->series, key, series);
+    return series;
+}
+
+struct trace_series *recording_add_series(struct recording *recording, const char *key, const char *name,
+                                          const char *measure, enum trace_signal signal)
+{
+    struct trace_series *series = xcalloc(1, sizeof *series);
+
+    *series = (struct trace_series){
+        .key = xstrdup(key), .name = xstrdup(name), .measure = xstrdup(measure), .signal = signal};
+    HASH_ADD_KEYPTR(hh, recording->series, series->key, strlen(series->key), series);
+    return series;
+}
+
+void recording_warn(struct recording *recording, const char *format, ...)
+{
+    struct buf text = {0};
+    va_list args;
+
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    buf_puts(recording->warnings, "warning: ");
+    buf_put_printable(recording->warnings, buf_text(&text));
+    buf_puts(recording->warnings, "\n");
+    buf_free(&text);
+}
+
+bool recording_is_dated(const struct recording *recording)
+{
+    return recording->first >= DATED_FROM;
+}
+
+struct time_text recording_time_text(const struct recording *recording, double time)
+{
+    struct time_text text;
+
+    if (recording_is_dated(recording))
+        return format_timestamp((msec)time * SECOND);
+    snprintf(text.text, sizeof text.text, "second %.0f", floor(time));
+    return text;
+}
+
+bool recording_open_trace(const struct recording *recording, struct trace *trace, double start, double end,
+                          struct err *err)
+{
+    double days = (end - start) / in_seconds(24 * HOUR);
+
+    if (days > DAYS_LIMIT)
+        return err_set(
+            err, "the times span %.0f days, and the limit is %d; if they are not seconds, give --time-unit%s",
+            days, DAYS_LIMIT, recording->has_durations ? " or --duration-unit" : "");
+    trace->start = (int64_t)fmax(0, start);
+    trace->dated = recording_is_dated(recording);
+    trace->count = (size_t)fmax(1, ceil(end) - floor(start));
+    trace->seconds = xcalloc(trace->count, sizeof *trace->seconds);
+    return true;
+}
+
+void recording_free(struct recording *recording)
+{
+    struct trace_series *series = recording->series;
+
+    HASH_CLEAR(hh, recording->series);
+    for (struct trace_series *next; series; series = next) {
+        next = series->hh.next;
+        free(series->key);
+        free(series->name);
+        free(series->measure);
+        free(series->points.items);
+        free(series);
+    }
+    free(recording->requests.items);
+    buf_free(&recording->source);
+}
