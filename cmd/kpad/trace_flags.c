@@ -8,25 +8,24 @@
 #define NANOSECONDS_PER_MSEC 1000000
 
 const char TRACE_HELP[] =
-    "The trace is the CSV of k6, Locust, hey, JMeter or Grafana, the JSON of Prometheus's query_range, or "
-    "any\n"
-    "CSV with a column time. With a column concurrency or rps, each row is a sample that stands until the "
-    "next.\n"
-    "Otherwise it is one request, which may have a column duration. - is standard input. For other files:\n"
+    "The trace is the CSV of k6, Locust, hey, JMeter or Grafana, the JSON of Prometheus's query_range, or\n"
+    "any CSV with a column time. With a column concurrency or rps, each row is a sample that stands until\n"
+    "the next, and a column ready_pods replaces the simulated pods. Otherwise each row is one request,\n"
+    "which may have a column duration. - is standard input. For other files:\n"
     "  --kind KIND              what the rows are: requests, or samples of concurrency or rps\n"
     "  --time-column NAME       the column of the time: of a sample, or of a request's arrival\n"
     "  --end-column NAME        in its place, the column of the time at which a request ended\n"
     "  --time-unit UNIT         s, ms, us or ns, for times that are numbers\n"
+    "  --time-format FORMAT     for dates, as strptime takes it: '%m/%d/%Y %H:%M:%S'\n"
+    "  --decimal-mark MARK      point or comma, for numbers such as 1,250\n"
     "  --duration-column NAME   the column of the time that each request takes, or none\n"
     "  --duration-unit UNIT     s (default), ms, us or ns\n"
     "  --request-time DURATION  how long a request takes, where the trace does not tell (default: 1s)\n"
-    "  --arrivals HOW           requests logged in the same whole second came at once (exact), or in turn "
-    "(spread)\n"
+    "  --arrivals HOW           requests logged in one whole second came at once (exact), or not (spread)\n"
     "  --value-column NAME      the column of the samples; repeat it, or use *, to add columns up\n"
     "  --series-column NAME     the column that tells the rows of different pods apart, or none\n"
     "  --series NAME            keep only the series of this name, in which * stands for any text\n"
-    "  --gaps HOW               where samples are missing, the last one stands (keep), or there is no load "
-    "(zero)\n"
+    "  --gaps HOW               where samples are missing, keep the last value, or take the load as zero\n"
     "  --repeats HOW            samples of one series with the same time give their mean, or their sum\n";
 
 /* The words of a flag, in the order of its enum from 1 on. */
@@ -81,6 +80,11 @@ bool trace_flag_read(struct trace_options *options, int flag, const char *value,
         return (options->gaps = choose("--gaps", value, WORDS("keep", "zero"), err));
     case FLAG_REPEATS:
         return (options->repeats = choose("--repeats", value, WORDS("mean", "sum"), err));
+    case FLAG_DECIMAL_MARK:
+        return (options->decimal = choose("--decimal-mark", value, WORDS("point", "comma"), err));
+    case FLAG_TIME_FORMAT:
+        options->time_format = value;
+        return true;
     case FLAG_TIME_UNIT:
         return read_unit(&options->time_unit, "--time-unit", value, err);
     case FLAG_DURATION_UNIT:

@@ -12,6 +12,8 @@ enum {
     FLAG_TIME_COLUMN,
     FLAG_END_COLUMN,
     FLAG_TIME_UNIT,
+    FLAG_TIME_FORMAT,
+    FLAG_DECIMAL_MARK,
     FLAG_DURATION_COLUMN,
     FLAG_DURATION_UNIT,
     FLAG_ARRIVALS,
@@ -30,6 +32,8 @@ enum {
     {"time-column", required_argument, NULL, FLAG_TIME_COLUMN}, \
     {"end-column", required_argument, NULL, FLAG_END_COLUMN}, \
     {"time-unit", required_argument, NULL, FLAG_TIME_UNIT}, \
+    {"time-format", required_argument, NULL, FLAG_TIME_FORMAT}, \
+    {"decimal-mark", required_argument, NULL, FLAG_DECIMAL_MARK}, \
     {"duration-column", required_argument, NULL, FLAG_DURATION_COLUMN}, \
     {"duration-unit", required_argument, NULL, FLAG_DURATION_UNIT}, \
     {"arrivals", required_argument, NULL, FLAG_ARRIVALS}, \

@@ -1,23 +1,22 @@
 #include "trace/cells.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
+#include <time.h>
 
-#include "base/mem.h"
 #include "base/parse.h"
-#include "base/times.h"
 
 #define CELL_LIMIT 64
 #define LOAD_LIMIT 1e9
-/* As seconds this is the year 5138, and as milliseconds 1973. */
-#define TIME_LIMIT 1e11
+#define DIGITS "0123456789"
 #define NANOSECONDS 1e9
 
 bool cell_is_missing(const char *cell)
 {
     static const char *const WORDS[] = {"null", "nan", "undefined", "n/a", "na", "#n/a", "-"};
 
-    if (*cell >= '0' && *cell <= '9')
+    if (isdigit((unsigned char)*cell))
         return false;
     for (size_t i = 0; i < COUNT_OF(WORDS); i++)
         if (strcasecmp(cell, WORDS[i]) == 0)
@@ -25,69 +24,125 @@ bool cell_is_missing(const char *cell)
     return !*cell;
 }
 
-/* Reads the number that the cell starts with, and returns what follows it, or NULL.
- * "1,234" could be a decimal or a thousand. It is taken as a decimal only beside semicolons, which the
- * spreadsheets of countries with a decimal comma write. */
-static const char *read_number(const char *cell, char delimiter, double *number)
+/* The length of the mark between groups of thousands at `at`, or 0. */
+static size_t group_mark(const char *at, char decimal)
 {
-    char text[CELL_LIMIT], *end;
-    size_t length = strspn(cell, "0123456789+-.,eE");
+    static const char *const MARKS[] = {",", ".", " ", "'", "\u00a0", "\u202f"};
 
-    if (length >= sizeof text)
-        return NULL;
-    memcpy(text, cell, length);
-    text[length] = '\0';
-
-    char *comma = strchr(text, ',');
-
-    if (comma && (delimiter == ';' || strlen(comma + 1) != 3 || has_prefix(text, "0,")))
-        *comma = '.';
-    *number = strtod(text, &end);
-    return end > text && isfinite(*number) && *number >= 0 ? cell + (end - text) : NULL;
+    for (size_t i = 0; *at && *at != decimal && i < COUNT_OF(MARKS); i++)
+        if (has_prefix(at, MARKS[i]) && strspn(at + strlen(MARKS[i]), DIGITS) == 3)
+            return strlen(MARKS[i]);
+    return 0;
 }
 
-/* Year first, as no other order can be told from the text. Without a zone it is UTC. */
+/* Such as 1,250: up to three digits, one mark, and three more. */
+static bool is_ambiguous(const char *cell, char mark)
+{
+    size_t whole = strspn(cell, DIGITS);
+
+    return cell[whole] == mark && whole >= 1 && whole <= 3 && *cell != '0' &&
+           strspn(cell + whole + 1, DIGITS ".,") == 3 && strspn(cell + whole + 1, DIGITS) == 3;
+}
+
+/* Returns 0 if it cannot be told. Countries with a decimal comma put semicolons between cells. */
+static char decimal_mark(const char *cell, struct notation notation)
+{
+    if (notation.options->decimal != DECIMAL_UNSAID)
+        return notation.options->decimal == DECIMAL_COMMA ? ',' : '.';
+
+    const char *comma = strchr(cell, ','), *point = strchr(cell, '.');
+
+    if (!comma)
+        return point && strchr(point + 1, '.') ? ',' : '.';
+    if (point)
+        return comma > point ? ',' : '.';
+    if (strchr(comma + 1, ','))
+        return '.';
+    return notation.delimiter == ';' || !is_ambiguous(cell, ',') ? ',' : '\0';
+}
+
+bool cell_may_be_thousands(const char *cell, struct notation notation)
+{
+    return notation.delimiter == ';' && notation.options->decimal == DECIMAL_UNSAID &&
+           is_ambiguous(cell, '.');
+}
+
+/* Reads the number that the cell starts with, and returns what follows it, or NULL. */
+static const char *read_number(const char *cell, struct notation notation, double *number)
+{
+    char text[CELL_LIMIT], *end, decimal = decimal_mark(cell, notation);
+    size_t length = 0, whole = strspn(cell, DIGITS);
+    bool grouped = whole >= 1 && whole <= 3 && *cell != '0';
+
+    for (; decimal && length + 1 < sizeof text; cell++) {
+        cell += grouped && !isdigit((unsigned char)*cell) ? group_mark(cell, decimal) : 0;
+        if (*cell != decimal && !isdigit((unsigned char)*cell) && !(*cell && strchr("+-eE", *cell)))
+            break;
+        grouped &= *cell != decimal;
+        text[length++] = *cell == decimal ? '.' : *cell;
+    }
+    text[length] = '\0';
+    *number = strtod(text, &end);
+    return length > 0 && !*end && isfinite(*number) && *number >= 0 ? cell : NULL;
+}
+
+/* What may follow the seconds: a fraction, and a zone. Without a zone it is UTC. */
+static bool read_fraction_and_offset(const char *at, double *seconds)
+{
+    struct tm zone = {0};
+    double weight = 1;
+
+    *seconds = 0;
+    if ((*at == '.' || *at == ',') && isdigit((unsigned char)at[1])) {
+        for (at++; isdigit((unsigned char)*at); at++)
+            *seconds += (*at - '0') * (weight /= 10);
+    }
+    at += *at == ' ';
+    if (!*at || streq(at, "UTC") || streq(at, "GMT") || strcasecmp(at, "Z") == 0)
+        return true;
+    at = strptime(at, "%z", &zone);
+    *seconds -= (double)zone.tm_gmtoff;
+    return at && !*at;
+}
+
+static bool read_date_as(const char *cell, const char *format, double *seconds)
+{
+    struct tm given = {.tm_year = 70, .tm_mday = 1};
+    const char *rest = strptime(cell, format, &given);
+    struct tm carried = given;
+
+    if (!rest || !read_fraction_and_offset(rest, seconds))
+        return false;
+    *seconds += (double)(timegm(&carried) - given.tm_gmtoff);
+    /* timegm carries a 30 February over into March. */
+    return carried.tm_mday == given.tm_mday && *seconds >= 0 && *seconds < TIME_LIMIT;
+}
+
+/* The spellings in which the day and the month cannot be mistaken for each other. */
 static bool read_date(const char *cell, double *seconds)
 {
-    const size_t day_end = strlen("2006-01-02"), minute_end = strlen("2006-01-02 15:04");
-    size_t length = strlen(cell);
-    char text[2 * CELL_LIMIT];
-    msec wall;
+    static const char *const FORMATS[] = {
+        "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S", "%Y/%m/%d %H:%M:%S", "%Y/%m/%dT%H:%M:%S",
+        "%d.%m.%Y %H:%M:%S", "%d %b %Y %H:%M:%S", "%d/%b/%Y:%H:%M:%S", "%Y-%m-%d %H:%M",
+        "%Y-%m-%dT%H:%M",    "%Y/%m/%d %H:%M",    "%d.%m.%Y %H:%M",    "%d %b %Y %H:%M",
+    };
 
-    if (length < minute_end || length > CELL_LIMIT)
-        return false;
-
-    size_t clock_end = minute_end + strspn(cell + minute_end, "0123456789:.,");
-    const char *zone = cell + clock_end + (cell[clock_end] == ' ');
-    char *end = mempcpy(text, cell, clock_end);
-
-    if (text[4] == text[7] && strchr("/.", text[4]))
-        text[4] = text[7] = '-';
-    if (text[day_end] == ' ')
-        text[day_end] = 'T';
-    if (clock_end == minute_end)
-        end = stpcpy(end, ":00");
-    else if (cell[minute_end + 3 < length ? minute_end + 3 : length] == ',')
-        text[minute_end + 3] = '.';
-
-    if (!*zone || streq(zone, "UTC") || streq(zone, "GMT"))
-        stpcpy(end, "Z");
-    else if (strchr("+-", *zone) && !strchr(zone, ':') && (strlen(zone) == 3 || strlen(zone) == 5))
-        snprintf(end, sizeof "+00:00", "%.3s:%.2s", zone, zone[3] ? zone + 3 : "00");
-    else
-        stpcpy(end, zone);
-    if (!parse_timestamp(text, &wall))
-        return false;
-    *seconds = in_seconds(wall);
-    return true;
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
+        if (read_date_as(cell, FORMATS[i], seconds))
+            return true;
+    return false;
 }
 
-bool cell_time(const char *cell, char delimiter, double unit, double *seconds)
+bool cell_time(const char *cell, struct notation notation, double *seconds)
 {
-    const char *rest = read_number(cell, delimiter, seconds);
+    if (notation.options->time_format)
+        return read_date_as(cell, notation.options->time_format, seconds);
+
+    const char *rest = strchr(cell, ':') ? NULL : read_number(cell, notation, seconds);
+    double unit = notation.options->time_unit;
 
     if (!rest || *rest)
-        return read_date(cell, seconds) && *seconds >= 0;
+        return read_date(cell, seconds);
     if (unit == 0)
         for (unit = 1; unit < NANOSECONDS && *seconds / unit >= TIME_LIMIT;)
             unit *= 1000;
@@ -95,16 +150,16 @@ bool cell_time(const char *cell, char delimiter, double unit, double *seconds)
     return *seconds < TIME_LIMIT;
 }
 
-bool cell_duration(const char *cell, char delimiter, double unit, double *seconds)
+bool cell_duration(const char *cell, struct notation notation, double *seconds)
 {
-    const char *rest = read_number(cell, delimiter, seconds);
+    const char *rest = read_number(cell, notation, seconds);
     char joined[CELL_LIMIT];
     int64_t nanoseconds;
 
     if (!rest)
         return false;
     if (!*rest) {
-        *seconds /= unit;
+        *seconds /= fmax(1, notation.options->duration_unit);
         return *seconds < TIME_LIMIT;
     }
     if (snprintf(joined, sizeof joined, "%.9f%s", *seconds, rest + (*rest == ' ')) >= (int)sizeof joined ||
@@ -119,9 +174,9 @@ static bool is_rate_unit(const char *text)
     return streq(text, "req/s") || streq(text, "reqps") || streq(text, "rps") || streq(text, "ops/s");
 }
 
-bool cell_load(const char *cell, char delimiter, double *load)
+bool cell_load(const char *cell, struct notation notation, double *load)
 {
-    const char *rest = read_number(cell, delimiter, load);
+    const char *rest = read_number(cell, notation, load);
 
     if (!rest)
         return false;

@@ -1,18 +1,27 @@
-/* The values in a trace's cells, as tools and spreadsheets spell them. Each takes the file's delimiter,
- * which tells whether a comma can be a decimal mark. A unit is how many of it make a second. */
+/* The values in a trace's cells, as tools and spreadsheets spell them. */
 #pragma once
 
-#include <stdbool.h>
+#include "trace/trace.h"
 
 #define MILLISECONDS 1e3
+/* As seconds this is the year 5138, and as milliseconds 1973. */
+#define TIME_LIMIT 1e11
+
+/* How a file spells its values. */
+struct notation {
+    const struct trace_options *options;
+    char delimiter; /* beside semicolons, a comma is likely the decimal mark */
+};
 
 /* Empty, or a word such as null. */
 bool cell_is_missing(const char *cell);
-/* With a unit of 0, a number is seconds, unless its size shows it to be Unix time in a smaller unit. */
-bool cell_time(const char *cell, char delimiter, double unit, double *seconds);
-/* A number in `unit`, or with a unit of its own, such as 250ms. */
-bool cell_duration(const char *cell, char delimiter, double unit, double *seconds);
+/* A date, or a number. Without a unit that is seconds, unless its size shows it to be Unix time in less. */
+bool cell_time(const char *cell, struct notation notation, double *seconds);
+/* A number in the options' unit, or with a unit of its own, such as 250ms. */
+bool cell_duration(const char *cell, struct notation notation, double *seconds);
 /* A number, also as Grafana formats it: "1.5 K", "300 req/s". */
-bool cell_load(const char *cell, char delimiter, double *load);
+bool cell_load(const char *cell, struct notation notation, double *load);
 /* Whether the cell has a unit of requests a second. */
 bool cell_is_rate(const char *cell);
+/* Whether it was read as a decimal although it may be thousands: 1.250 in a file with semicolons. */
+bool cell_may_be_thousands(const char *cell, struct notation notation);

@@ -13,7 +13,7 @@ struct reading {
     struct csv_reader reader;
     struct header header;
     struct buf label, key; /* of the row's series */
-    bool several_headers;
+    bool several_headers, warned_of_thousands;
 };
 
 static bool try_header(struct reading *reading, struct err *err)
@@ -147,6 +147,28 @@ static struct trace_series *series_of(struct reading *reading, size_t index)
     return series ? series : add_series(reading, column, label);
 }
 
+static struct notation notation_of(const struct reading *reading)
+{
+    return (struct notation){&reading->recording->options, reading->reader.delimiter};
+}
+
+static void warn_of_thousands(struct reading *reading, const char *cell)
+{
+    if (reading->warned_of_thousands || !cell_may_be_thousands(cell, notation_of(reading)))
+        return;
+    reading->warned_of_thousands = true;
+    recording_warn(reading->recording,
+                   "line %d: \"%.60s\" was read as a decimal; say --decimal-mark comma if its point marks "
+                   "thousands, or --decimal-mark point",
+                   reading->reader.line, cell);
+}
+
+static bool refuse_number(const char *what, const char *cell, const char *wanted, struct err *err)
+{
+    return err_set(err, "the %s \"%.60s\" is not %s%s", what, cell, wanted,
+                   strchr(cell, ',') ? "; --decimal-mark point or comma says what its comma means" : "");
+}
+
 static bool read_samples(struct reading *reading, double time, struct err *err)
 {
     const struct csv_reader *reader = &reading->reader;
@@ -163,9 +185,10 @@ static bool read_samples(struct reading *reading, double time, struct err *err)
 
         if (columns[i].role != ROLE_VALUE || cell_is_missing(cell))
             continue;
-        if (!cell_load(cell, reader->delimiter, &value))
-            return err_set(err, "the %s \"%.60s\" is not a plain number from 0 to a billion, such as 1234.5",
-                           TRACE_SIGNAL_NAMES[columns[i].signal], cell);
+        if (!cell_load(cell, notation_of(reading), &value))
+            return refuse_number(TRACE_SIGNAL_NAMES[columns[i].signal], cell,
+                                 "a number from 0 to a billion, such as 1234.5", err);
+        warn_of_thousands(reading, cell);
         points_add(&series_of(reading, i)->points, time, value);
     }
     return true;
@@ -181,15 +204,15 @@ static bool read_row(struct reading *reading, struct err *err)
                *duration_cell = csv_reader_cell(reader, header->duration);
     double time, duration = NAN;
 
-    if (!cell_time(time_cell, reader->delimiter, options->time_unit, &time))
-        return err_set(err, "the time \"%.60s\" is neither seconds nor a timestamp like 2026-01-31 14:00:00",
-                       time_cell);
-    if (!cell_is_missing(duration_cell) &&
-        !cell_duration(duration_cell, reader->delimiter, fmax(1, options->duration_unit), &duration))
+    if (!cell_time(time_cell, notation_of(reading), &time))
         return err_set(err,
-                       "the duration \"%.60s\" is not a plain number from 0 up, such as 0.25, nor one with a "
-                       "unit, such as 250ms",
-                       duration_cell);
+                       "the time \"%.60s\" is neither seconds nor a timestamp like 2026-01-31 14:00:00; "
+                       "other dates need a --time-format such as '%%d/%%m/%%Y %%H:%%M:%%S'",
+                       time_cell);
+    if (!cell_is_missing(duration_cell) && !cell_duration(duration_cell, notation_of(reading), &duration))
+        return refuse_number("duration", duration_cell, "a number from 0 up, such as 0.25 or 250ms", err);
+    warn_of_thousands(reading, time_cell);
+    warn_of_thousands(reading, duration_cell);
     recording_add_row(recording, time);
     if (header->of_requests) {
         points_add(&recording->requests, time, duration);

@@ -61,11 +61,17 @@ void header_put_titles(struct buf *out, const struct header *header, enum column
         buf_printf(out, " and %zu more", count - TITLES_SHOWN);
 }
 
+/* A spreadsheet's errors, such as #DIV/0!, start like comments. */
+static bool is_comment(const char *cell)
+{
+    return *cell == '#' && !streq(cell, "#N/A") && (cell[strlen(cell) - 1] != '!' || strchr(cell, ' '));
+}
+
 bool row_is_blank(const struct csv_reader *reader)
 {
     for (size_t i = 0; i < reader->count; i++)
         if (*csv_reader_cell(reader, i))
-            return i == 0 && *csv_reader_cell(reader, i) == '#';
+            return i == 0 && is_comment(csv_reader_cell(reader, i));
     return true;
 }
 

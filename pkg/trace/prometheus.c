@@ -3,8 +3,6 @@
 #include "base/json.h"
 #include "trace/cells.h"
 
-#define TIME_LIMIT 1e11
-
 /* As PromQL writes it: name{label="value",...} */
 static void put_name(struct buf *name, const cJSON *metric)
 {
@@ -34,7 +32,7 @@ static bool read_sample(struct recording *recording, struct trace_series *series
     recording_add_row(recording, time->valuedouble);
     if (cell_is_missing(value->valuestring))
         return true;
-    if (!cell_load(value->valuestring, ',', &load))
+    if (!cell_load(value->valuestring, (struct notation){&recording->options, ','}, &load))
         return err_set(err, "the value \"%.60s\" at %.0f is not a number from 0 to a billion",
                        value->valuestring, time->valuedouble);
     points_add(&series->points, time->valuedouble, load);

@@ -177,7 +177,7 @@ static bool looks_sampled(const struct header *header, const struct survey *surv
         return true;
     if (clues.request || clues.duration != NO_COLUMN)
         return false;
-    return clues.value || (clues.number != NO_COLUMN && !clues.text && (survey->polled || like_grafana));
+    return clues.value || (clues.number != NO_COLUMN && (like_grafana || (survey->polled && !clues.text)));
 }
 
 static void assign_unnamed_values(struct header *header, const struct survey *survey)
@@ -244,7 +244,7 @@ static void assign_by_rows(struct header *header, const struct csv_reader *reade
                            struct recording *recording, bool sampled)
 {
     const struct trace_options *options = &recording->options;
-    struct survey survey = survey_rows(reader, header, options->time_unit, header_find(header, POD_TITLES),
+    struct survey survey = survey_rows(reader, header, options, header_find(header, POD_TITLES),
                                        sampled ? SIZE_MAX : ROWS_TO_SURVEY);
     struct clues clues = clues_of(header, &survey);
 

@@ -28,6 +28,8 @@ static size_t merge_seconds(struct trace_points *points, bool sum_repeats)
     struct trace_point *items = points->items;
     size_t kept = 0, repeats = 0;
 
+    if (!items)
+        return 0;
     points_sort(points);
     for (size_t from = 0, to; from < points->count; from = to) {
         double second = floor(items[from].time), sum = 0;
@@ -101,13 +103,14 @@ static double *add_up(const struct recording *recording, const struct polling *p
 {
     double *sums = xcalloc(trace->count, sizeof *sums);
     double start = (double)trace->start, end = start + (double)trace->count;
-    bool zero_gaps = recording->options.gaps == GAPS_ZERO;
+    bool keep_gaps = recording->options.gaps == GAPS_KEEP, zero_gaps = recording->options.gaps == GAPS_ZERO;
 
     for (const struct trace_series *series = recording->series; series; series = series->hh.next) {
         for (size_t i = 0; series->signal == polling->signal && i < series->points.count; i++) {
             const struct trace_point *point = &series->points.items[i];
             double next = i + 1 < series->points.count ? point[1].time : INFINITY;
-            double until = fmin(end, stands_until(polling, point->time, next));
+            double until =
+                keep_gaps && next < end ? next : fmin(end, stands_until(polling, point->time, next));
 
             if (zero_gaps && is_gap(polling, until - point->time))
                 until = point->time + polling->step;
@@ -156,10 +159,32 @@ static void warn_of_gaps(struct recording *recording, const struct polling *poll
             uneven, polling->intervals.count, step.text);
 }
 
+/* A series that breaks off while the others go on, and then comes back. */
+static void warn_of_absences(struct recording *recording, const struct polling *polling)
+{
+    for (const struct trace_series *series = recording->series; series; series = series->hh.next) {
+        for (size_t i = 1; series->signal == polling->signal && i < series->points.count; i++) {
+            double time = series->points.items[i - 1].time, next = series->points.items[i].time;
+            double until = stands_until(polling, time, next);
+
+            if (next - until < EARLY * polling->step || until == next)
+                continue;
+            recording_warn(recording,
+                           "\"%.100s\" has no samples for %s from %s, while other series have, and counts as "
+                           "zero then; say --gaps keep if its last value stands, or --gaps zero",
+                           series->name, format_duration((msec)(next - until) * SECOND).text,
+                           recording_time_text(recording, until).text);
+            return;
+        }
+    }
+}
+
 static void warn(struct recording *recording, const struct polling *load)
 {
-    if (recording->options.gaps == GAPS_UNSAID)
+    if (recording->options.gaps == GAPS_UNSAID) {
         warn_of_gaps(recording, load);
+        warn_of_absences(recording, load);
+    }
     if (recording->options.repeats == REPEATS_UNSAID && load->repeats > 0)
         recording_warn(recording,
                        "%zu samples repeat the time of another, and were averaged with it; if they are of "

@@ -9,13 +9,21 @@
 #define CLOSE 0.25
 #define POLLED_SHARE 0.6
 
+/* With either decimal mark, so that a number which needs --decimal-mark does not pass for text. */
+static bool looks_like_number(const char *cell)
+{
+    static const struct trace_options ANY = {0};
+    double number;
+
+    return cell_load(cell, (struct notation){&ANY, ';'}, &number);
+}
+
 static void count_cells(struct survey *survey, const struct csv_reader *reader, const struct header *header)
 {
     for (size_t i = 0; i < MIN(header->count, reader->count); i++) {
         const char *cell = csv_reader_cell(reader, i);
-        double number;
 
-        if (cell_load(cell, reader->delimiter, &number))
+        if (looks_like_number(cell))
             survey->columns[i].numbers++;
         else
             survey->columns[i].texts += !cell_is_missing(cell);
@@ -43,8 +51,8 @@ static void judge_times(struct survey *survey, struct trace_points *times)
     free(intervals.items);
 }
 
-struct survey survey_rows(const struct csv_reader *at, const struct header *header, double time_unit,
-                          size_t label, size_t limit)
+struct survey survey_rows(const struct csv_reader *at, const struct header *header,
+                          const struct trace_options *options, size_t label, size_t limit)
 {
     struct survey survey = {.columns = xcalloc(header->count, sizeof *survey.columns)};
     struct trace_points times = {0};
@@ -55,7 +63,8 @@ struct survey survey_rows(const struct csv_reader *at, const struct header *head
     csv_reader_init(&reader, at->rest, at->delimiter);
     for (; limit > 0 && csv_reader_next(&reader) && !reader.bad_quote && !row_is_header(&reader, header);
          limit--) {
-        if (!cell_time(csv_reader_cell(&reader, header->time), reader.delimiter, time_unit, &time))
+        if (!cell_time(csv_reader_cell(&reader, header->time), (struct notation){options, reader.delimiter},
+                       &time))
             continue;
         count_cells(&survey, &reader, header);
         if (!first_label)

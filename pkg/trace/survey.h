@@ -16,5 +16,5 @@ struct survey {
 
 /* Reads up to `limit` rows after the reader's, without moving it. With a column `label`, the times
  * are those of the first row's series. */
-struct survey survey_rows(const struct csv_reader *at, const struct header *header, double time_unit,
-                          size_t label, size_t limit);
+struct survey survey_rows(const struct csv_reader *at, const struct header *header,
+                          const struct trace_options *options, size_t label, size_t limit);

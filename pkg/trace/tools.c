@@ -59,7 +59,7 @@ static const struct trace_tool TOOLS[] = {
         .duration_unit = MILLISECONDS,
         .filter = "responsemessage",
         .keeps = is_jmeter_request,
-        .kept = "rows but those of transactions",
+        .kept = "rows of requests",
     },
 };
 

@@ -34,6 +34,7 @@ struct trace {
 enum trace_kind { KIND_UNSAID, KIND_REQUESTS, KIND_CONCURRENCY, KIND_RPS };
 enum trace_gaps { GAPS_UNSAID, GAPS_KEEP, GAPS_ZERO };
 enum trace_repeats { REPEATS_UNSAID, REPEATS_MEAN, REPEATS_SUM };
+enum trace_decimal { DECIMAL_UNSAID, DECIMAL_POINT, DECIMAL_COMMA };
 enum trace_arrivals { ARRIVALS_UNSAID, ARRIVALS_EXACT, ARRIVALS_SPREAD };
 
 #define TRACE_VALUE_COLUMNS_LIMIT 32
@@ -50,6 +51,8 @@ struct trace_options {
     size_t value_column_count;
     const char *series;              /* to keep */
     double time_unit, duration_unit; /* how many make a second */
+    const char *time_format;         /* of dates, for strptime */
+    enum trace_decimal decimal;
     enum trace_gaps gaps;
     enum trace_repeats repeats;
     enum trace_arrivals arrivals;

@@ -43,7 +43,7 @@ def test_the_guides_examples_read_as_it_says(replay):
 
 def test_the_guide_has_each_flag_of_the_help():
     flags = re.findall(r"^  (--[a-z-]+)", kpad.run("replay", "--help").stdout.partition("For other files:")[2], re.M)
-    assert set(flags) >= set(re.findall(r"^\| `(--[a-z-]+)", GUIDE, re.M)) >= {"--kind", "--repeats"}
+    assert flags and set(flags) == set(re.findall(r"^\| `(--[a-z-]+)", GUIDE, re.M))
 
 
 @pytest.mark.parametrize(
@@ -57,14 +57,20 @@ def test_the_guide_has_each_flag_of_the_help():
             6,
         ),
         ("time,n,rps\n0,1,30\n0,2,20\n9,1,30\n9,2,20\n", "--series-column n --series *2", "4 samples over 18s", 2),
+        (
+            "time;rps\n1/2/26 9:00;0,5\n1/2/26 9:01;30\n",
+            "--time-format '%d/%m/%y %H:%M' --decimal-mark comma",
+            "2 samples over 2m",
+            3,
+        ),
         ("time,rps\n0,30\n0,20\n9,30\n9,20\n", "--repeats sum", "4 samples over 18s", 5),
         ("time\n1767225600\n1767225600\n", "--arrivals spread --request-time 2s", "2 requests over 3s", 1),
     ],
 )
 def test_flags_say_how_to_read_a_file(replay, trace, flags, first_line, pods):
-    done = replay(trace, *flags.split())
+    done = replay(trace, *shlex.split(flags))
     assert done.stdout.startswith(first_line) and done.stderr == ""
-    assert totals(replay(trace, *flags.split(), "-o", "json"))["mostPods"] == pods
+    assert totals(replay(trace, *shlex.split(flags), "-o", "json"))["mostPods"] == pods
 
 
 def test_a_warning_leaves_the_output_alone_and_names_its_flag(replay):

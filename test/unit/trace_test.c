@@ -157,7 +157,9 @@ TEST(a_pod_counts_only_while_it_is_there)
 {
     EXPECT_READ(
         ROW("time,pod,concurrency\n0,a,1\n0,b,2\n10,a,1\n20,a,1\n20,c,4\n30,c,4\n", "3x10 1x10 5x10 4x10"),
-        ROW("time,rps a,rps b\n0,1,2\n10,1,\n20,1,null\n30,1,2\n", "3x10 1x20 3x10"),
+        ROW("time,rps a,rps b\n0,1,2\n10,1,\n20,1,null\n30,1,2\n", "3x10 1x20 3x10",
+            "\"rps b\" has no samples for 20s from second 10"),
+        ROW("time,rps a,rps b\n0,1,2\n10,1,\n20,1,2\n30,1,\n", "3x30 1x10", .options.gaps = GAPS_KEEP),
         /* Each is scraped at a moment of its own. */
         ROW("time,pod,concurrency\n0,a,1\n4,b,2\n10,a,1\n15,b,2\n20,a,1\n24,b,2\n", "1x4 3x30"));
 }
@@ -244,8 +246,18 @@ TEST(files_read_as_people_save_them)
                 ROW("time,\"sum(\n  concurrency\n)\"\n0,2\n", "2x1"),
                 ROW("time\n2026-01-01 00:00\n2026/01/01 00:00:01 UTC\n2026-01-01 01:00:02 +0100\n2026-01-01 "
                     "01:00:03+01\n"
-                    "\"2026-01-01 00:00:04,5\"\n2026.01.01 00:00:05\n",
-                    "0+1 1+1 2+1 3+1 4.5+1 5+1"));
+                    "\"2026-01-01 00:00:04,5\"\n01.01.2026 00:00:05\n1 Jan 2026 "
+                    "00:00:06\n31/Dec/2025:23:00:07 -0100\n",
+                    "0+1 1+1 2+1 3+1 4.5+1 5+1 6+1 7+1"),
+                ROW("time\n1/2/2026 11:59:59 PM\n1/3/2026 12:00:01 AM\n", "0+1 2+1",
+                    .options.time_format = "%m/%d/%Y %I:%M:%S %p"),
+                ROW("time,rps\n0,\"1,250.5\"\n1,\"1.250,25\"\n2,1 250\n3,\"0,125\"\n4,1.250\n",
+                    "1250.5x1 1250.25x1 1250x1 0.125x1 1.25x1"),
+                ROW("time,rps\n0,\"1,250\"\n", "1250x1", .options.decimal = DECIMAL_POINT),
+                ROW("time;rps\n0;1,250\n", "1.25x1"),
+                ROW("time;rps\n0;1.250\n", "1.25x1", "--decimal-mark comma"),
+                ROW("time;rps\n0;1.250\n", "1250x1", .options.decimal = DECIMAL_COMMA),
+                ROW("\"Time\",a,note\n0,2,calm\n", "2x1", UNNAMED));
 }
 
 TEST(what_would_be_misread_is_refused_with_its_cause)
@@ -263,6 +275,11 @@ TEST(what_would_be_misread_is_refused_with_its_cause)
         ROW("time,path\n0,\"/a\"x\n1,/b\n2,\"/c\"\n", "line 2: a quote"),
         ROW("time,path\n0,\"two\nlines\"\nsoon,/\n", "line 4: the time \"soon\""),
         ROW("time,duration\n0,-1\n", "line 2: the duration \"-1\""),
+        ROW("\"Time\",a\n0,\"1,250\"\n", "--decimal-mark"),
+        ROW("time\n01/02/2026 10:00:00\n", "--time-format"),
+        ROW("time\n2026-02-30 10:00:00\n", "line 2: the time"),
+        ROW("time\n26-01-02 10:00:00\n", "line 2: the time"),
+        ROW("time\n1\n#DIV/0!\n", "line 3: the time"),
         ROW("time,rps\n0,30%\n", "line 2: the rps \"30%\""),
         ROW("time\n0\n9000000\n", "--time-unit"),
         ROW("time,concurrency_stable,concurrency_panic\n0,1,2\n", "--series"),
