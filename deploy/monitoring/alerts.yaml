@@ -3,8 +3,18 @@
 groups:
   - name: kpad
     rules:
+      - alert: KpadReplacedByStock
+        # Both autoscalers serve target_info, even with no revisions. Only kpad serves kpad_build_info.
+        expr: count(target_info{service_name="autoscaler"} unless on (job, instance) kpad_build_info)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Knative's own autoscaler is running, and ignores kpad's settings. Did an upgrade of Knative undo the swap?
       - alert: KpadHasNoLeader
-        expr: sum(kpad_leases_held) == 0 or absent(kpad_leases_held)
+        # While Knative's own autoscaler runs, revisions still scale.
+        expr: |
+          (sum(kpad_leases_held) == 0 or absent(kpad_leases_held))
+          unless on () (target_info{service_name="autoscaler"} unless on (job, instance) kpad_build_info)
         for: 2m
         labels: {severity: critical}
         annotations:

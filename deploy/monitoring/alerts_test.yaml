@@ -51,3 +51,32 @@ tests:
         eval_time: 8m
         exp_samples:
           - {labels: '{alertname="KpadHasNoLeader"}', value: 1}
+
+  - name: stock is reported once it has stayed, and not as a missing leader
+    interval: 1m
+    input_series:
+      # kpad runs for 20 minutes. Then stock takes its place.
+      - {series: 'kpad_leases_held{pod="a"}', values: 1x20 stale}
+      - {series: 'kpad_build_info{pod="a"}', values: 1x20 stale}
+      - {series: 'target_info{pod="a", service_name="autoscaler"}', values: 1x20 stale}
+      - {series: 'target_info{instance="stock", service_name="autoscaler"}', values: _x20 1x40}
+      - {series: 'target_info{instance="other", service_name="activator"}', values: 1x60}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 19m, exp_samples: []}
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 28m, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 35m
+        exp_samples:
+          - {labels: '{alertname="KpadReplacedByStock"}', value: 1}
+
+  - name: a dry run beside stock does not hide it
+    interval: 1m
+    input_series:
+      - {series: 'kpad_leases_held{pod="a"}', values: 0x20}
+      - {series: 'kpad_build_info{pod="a"}', values: 1x20}
+      - {series: 'target_info{instance="stock", service_name="autoscaler"}', values: 1x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="KpadReplacedByStock"}', value: 1}
