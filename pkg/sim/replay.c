@@ -1,26 +1,19 @@
 #include "sim/replay.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <math.h>
 
-#include "base/buf.h"
-#include "base/json.h"
+#include "sim/playback.h"
+#include "sim/simulation.h"
 
-static const struct {
-    const char *title, *key;
-    size_t offset;
-} TOTALS[] = {
-    {"pod-seconds", "podSeconds", offsetof(struct replay, pod_seconds)},
-    {"cold starts", "coldStarts", offsetof(struct replay, cold_starts)},
-    {"seconds under capacity", "secondsUnderCapacity", offsetof(struct replay, seconds_short)},
-    {"changes of scale", "changes", offsetof(struct replay, changes)},
-    {"most pods", "mostPods", offsetof(struct replay, most_pods)},
+struct run {
+    const struct trace *trace;
+    const struct settings *settings;
+    struct replay_options options;
+    struct simulation *simulation;
+    struct playback playback;
+    bool cold; /* load has found no ready pod, and there still is none */
+    struct replay replay;
 };
-
-static int64_t total(const struct replay *replay, size_t row)
-{
-    return *(const int64_t *)((const char *)replay + TOTALS[row].offset);
-}
 
 static void print_time(FILE *out, const struct trace *trace, size_t second)
 {
@@ -32,106 +25,103 @@ static void print_time(FILE *out, const struct trace *trace, size_t second)
         fprintf(out, "%jd", (intmax_t)time);
 }
 
-static void print_decision(FILE *out, const struct simulation_output *output)
+static void print_decision(const struct run *run, size_t second, const struct simulation_output *output,
+                           int32_t ready)
 {
-    fprintf(out, ",%.6f,%.6f,%d,%d,%d,%.0f,%d,%s\n", output->stable, output->panic, output->demand,
-            output->replicas, output->ready_pods, output->excess_burst, output->panicking, output->rule);
+    print_time(run->options.out, run->trace, second);
+    fprintf(run->options.out, ",%.6f,%.6f,%d,%d,%d,%.0f,%d,%s\n", output->stable, output->panic,
+            output->demand, output->replicas, ready, output->excess_burst, output->panicking, output->rule);
 }
 
-static void print_change(FILE *out, const struct simulation *simulation, int32_t from, int32_t to)
+static void print_change(const struct run *run, size_t second, int32_t from, int32_t to)
 {
     struct buf reason = {0};
 
-    simulation_put_reason(&reason, simulation);
-    fprintf(out, " scaled from %d to %d: %s\n", from, to, buf_text(&reason));
+    simulation_put_reason(&reason, run->simulation);
+    print_time(run->options.out, run->trace, second);
+    fprintf(run->options.out, " scaled from %d to %d: %s\n", from, to, buf_text(&reason));
     buf_free(&reason);
 }
 
-struct replay replay_run(const struct trace *trace, struct simulation_options options,
-                         enum replay_detail detail, FILE *out)
+static bool has_recorded_pods(const struct trace *trace)
 {
-    struct replay replay = {.replicas = xcalloc(trace->count, sizeof *replay.replicas)};
-    bool was_cold = false;
+    return trace->request_count == 0 && trace->seconds[0].ready_pods != TRACE_NO_PODS;
+}
 
-    options.first_second = trace->start;
+static void play_second(struct run *run)
+{
+    struct replay *replay = &run->replay;
+    struct playback *playback = &run->playback;
+    size_t second = playback->played;
+    struct trace_second sample = playback_advance(playback);
+    struct simulation_output output = simulation_advance(run->simulation, sample);
+    int32_t before = playback->pods.replicas;
+    int32_t draining = playback->queue ? request_queue_draining_pods(playback->queue) : 0;
 
-    struct simulation *simulation = simulation_new(&options);
-    int32_t before = simulation_replicas(simulation);
+    playback_scale(playback, output.replicas);
 
-    if (detail == DETAIL_DECISIONS)
-        fputs("time,stable,panic,demand,replicas,ready_pods,excess_burst,panicking,rule\n", out);
-    for (size_t second = 0; second < trace->count; second++) {
-        const struct trace_second *recorded = &trace->seconds[second];
-        struct simulation_input input = {
-            .concurrency = recorded->concurrency,
-            .rps = recorded->rps,
-            .ready_pods = recorded->ready_pods == TRACE_NO_PODS ? SIMULATED_PODS : recorded->ready_pods};
-        struct simulation_output output = simulation_advance(simulation, input);
-        double load = output.rps ? trace->seconds[second].rps : trace->seconds[second].concurrency;
-        bool changed = output.replicas != before;
+    int32_t ready = has_recorded_pods(run->trace) ? sample.ready_pods : playback->pods.ready;
+    double load = replay->rps ? sample.rps : sample.concurrency;
 
-        if (detail == DETAIL_DECISIONS ? output.decided : detail == DETAIL_CHANGES && changed) {
-            print_time(out, trace, second);
-            if (detail == DETAIL_DECISIONS)
-                print_decision(out, &output);
-            else
-                print_change(out, simulation, before, output.replicas);
-        }
-        replay.rps = output.rps;
-        replay.pod_seconds += output.replicas;
-        replay.cold_starts += load > 0 && output.ready_pods == 0 && !was_cold;
-        replay.seconds_short += load > (output.ready_pods > 0 ? output.ready_pods * output.capacity : 0);
-        replay.changes += changed;
-        replay.most_pods = MAX(replay.most_pods, output.replicas);
-        replay.replicas[second] = before = output.replicas;
-        was_cold = output.ready_pods == 0 && (was_cold || load > 0);
+    if (run->options.detail == DETAIL_DECISIONS && output.decided)
+        print_decision(run, second, &output, ready);
+    if (run->options.detail == DETAIL_CHANGES && output.replicas != before)
+        print_change(run, second, before, output.replicas);
+    if (second < run->trace->count)
+        replay->replicas[second] = output.replicas;
+    if (second >= run->options.count_from) {
+        replay->pod_seconds += (int64_t)output.replicas + draining;
+        replay->cold_starts += load > 0 && ready == 0 && !run->cold;
+        replay->seconds_short += load > (ready > 0 ? ready * run->settings->capacity : 0);
+        replay->changes += output.replicas != before;
+        replay->most_pods = MAX(replay->most_pods, output.replicas);
     }
-    simulation_free(simulation);
-    return replay;
+    if (output.capped && playback->queue && isfinite(request_queue_waiting_since(playback->queue)))
+        replay->ceiling = output.rule;
+    run->cold = ready == 0 && (run->cold || load > 0);
+}
+
+static int32_t initial_pods(const struct settings *settings)
+{
+    int32_t pods = MAX(settings->initial_scale, settings->min_scale);
+
+    return settings->max_scale > 0 ? MIN(pods, settings->max_scale) : pods;
+}
+
+struct replay replay_run(const struct trace *trace, const struct scenario *scenario,
+                         struct replay_options options)
+{
+    struct run run = {.trace = trace, .settings = &scenario->settings, .options = options};
+    int32_t pods = initial_pods(run.settings);
+
+    run.replay = (struct replay){
+        .rps = run.settings->metric == METRIC_RPS,
+        .replicas = xcalloc(trace->count, sizeof *run.replay.replicas),
+        .waits = xcalloc(trace->request_count + 1, sizeof *run.replay.waits),
+    };
+    run.simulation = simulation_new((struct simulation_options){
+        .settings = run.settings,
+        .service = scenario->service,
+        .first_second = trace->start,
+        .pods = pods,
+        .recorded = has_recorded_pods(trace),
+    });
+    playback_init(&run.playback, trace,
+                  (struct playback_options){pods, scenario->container_concurrency, scenario->start_time},
+                  run.replay.waits);
+    if (options.detail == DETAIL_DECISIONS)
+        fputs("time,stable,panic,demand,replicas,ready_pods,excess_burst,panicking,rule\n", options.out);
+    while (!playback_is_over(&run.playback))
+        play_second(&run);
+    if (run.playback.queue)
+        run.replay.unserved = request_queue_give_up(run.playback.queue);
+    playback_free(&run.playback);
+    simulation_free(run.simulation);
+    return run.replay;
 }
 
 void replay_free(struct replay *replay)
 {
     free(replay->replicas);
-}
-
-static int column_width(const struct replay *replay)
-{
-    return MAX(10, (int)strlen(replay->label));
-}
-
-void replay_print_table(FILE *out, const struct trace *trace, const struct replay *replays, size_t count)
-{
-    fprintf(out, "%s\n\n%-22s", buf_text(&trace->description), "");
-    for (size_t i = 0; i < count; i++)
-        fprintf(out, "  %*s", column_width(&replays[i]), replays[i].label);
-    for (size_t row = 0; row < COUNT_OF(TOTALS); row++) {
-        fprintf(out, "\n%-22s", TOTALS[row].title);
-        for (size_t i = 0; i < count; i++)
-            fprintf(out, "  %*jd", column_width(&replays[i]), (intmax_t)total(&replays[i], row));
-    }
-    fputc('\n', out);
-}
-
-void replay_print_json(FILE *out, const struct trace *trace, const struct replay *replays, size_t count)
-{
-    cJSON *json = cJSON_CreateObject();
-
-    json_add_integer(json, "seconds", (int64_t)trace->count);
-
-    cJSON *runs = cJSON_AddArrayToObject(json, "runs");
-
-    for (size_t i = 0; i < count; i++) {
-        cJSON *run = cJSON_CreateObject();
-
-        cJSON_AddStringToObject(run, "label", replays[i].label);
-        for (size_t row = 0; row < COUNT_OF(TOTALS); row++)
-            json_add_integer(run, TOTALS[row].key, total(&replays[i], row));
-        cJSON_AddItemToArray(runs, run);
-    }
-
-    char *text = json_finish(json);
-
-    fprintf(out, "%s\n", text);
-    free(text);
+    free(replay->waits);
 }

@@ -1,24 +1,32 @@
-/* Plays a trace through the plan, and sums up how it went. */
+/* Plays a trace against the autoscaler, and sums up how it went. */
 #pragma once
 
 #include <stdio.h>
 
-#include "sim/simulation.h"
+#include "sim/scenario.h"
 #include "trace/trace.h"
 
 enum replay_detail { DETAIL_NONE, DETAIL_DECISIONS, DETAIL_CHANGES };
 
-struct replay {
-    const char *label; /* borrowed */
-    int32_t *replicas; /* owned; one for each second of the trace */
-    bool rps;
-    int64_t pod_seconds, cold_starts, seconds_short, changes, most_pods;
+struct replay_options {
+    size_t count_from; /* earlier seconds are played, and left out of the totals */
+    /* Printed to `out` along the way: CSV for decisions, lines like the daemon's for changes. */
+    enum replay_detail detail;
+    FILE *out;
 };
 
-/* Prints the detail to `out` as it goes: CSV for decisions, lines like the daemon's for changes. */
-struct replay replay_run(const struct trace *trace, struct simulation_options options,
-                         enum replay_detail detail, FILE *out);
-void replay_free(struct replay *replay);
+struct replay {
+    const char *label; /* borrowed; the caller's to set */
+    bool rps;          /* which of the two loads the revision scales on */
+    int32_t *replicas; /* owned; one for each second of the trace */
+    msec *waits;       /* owned; one for each request of the trace */
 
-void replay_print_table(FILE *out, const struct trace *trace, const struct replay *replays, size_t count);
-void replay_print_json(FILE *out, const struct trace *trace, const struct replay *replays, size_t count);
+    int64_t pod_seconds; /* from a pod's creation until it has finished its last request */
+    int64_t cold_starts, seconds_short, changes, most_pods;
+    size_t unserved;     /* requests that still waited when the replay gave up */
+    const char *ceiling; /* static; a maximum or pin that denied pods to waiting requests, or NULL */
+};
+
+struct replay replay_run(const struct trace *trace, const struct scenario *scenario,
+                         struct replay_options options);
+void replay_free(struct replay *replay);

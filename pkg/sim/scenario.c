@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/parse.h"
-#include "settings/table.h"
 
 static bool take_workloads(struct pairs places[PLACE_COUNT], int32_t *concurrency,
                            const struct manifests *manifests, struct err *err)
@@ -41,8 +40,7 @@ static void put_pair(struct arena *arena, struct pairs *pairs, enum setting_plac
     *pairs = (struct pairs){items, count};
 }
 
-/* An annotation is preferred, since it beats whatever the files say. */
-static int find_key(const char *key, enum setting_place *place)
+int scenario_find_key(const char *key, enum setting_place *place)
 {
     static const enum setting_place PLACES[] = {ON_REVISION, ON_SERVICE, IN_CONFIG_AUTOSCALER,
                                                 IN_CONFIG_DEPLOYMENT};
@@ -66,7 +64,7 @@ static bool assign(struct scenario *scenario, struct pairs places[PLACE_COUNT], 
                    struct err *err)
 {
     const char *equals = strchr(assignment, '=');
-    int32_t *concurrency = &scenario->options.container_concurrency;
+    int32_t *concurrency = &scenario->container_concurrency;
     enum setting_place place;
     char key[200];
 
@@ -77,7 +75,7 @@ static bool assign(struct scenario *scenario, struct pairs places[PLACE_COUNT], 
         return (parse_int32(equals + 1, concurrency) && *concurrency >= 0) ||
                err_set(err, "containerConcurrency \"%s\" is not a whole number of 0 or more", equals + 1);
 
-    int row = find_key(key, &place);
+    int row = scenario_find_key(key, &place);
 
     if (row < 0)
         return err_set(err, "there is no setting \"%s\"; kpad check --all -f FILE lists them", key);
@@ -93,28 +91,58 @@ static void keep_first_error(void *arg, enum finding finding, UNUSED const char 
         err_set(err, "%s", message);
 }
 
-bool scenario_build(struct scenario *scenario, const struct manifests *manifests,
-                    const char *const *assignments, size_t count, struct err *err)
+static bool assign_all(struct scenario *scenario, struct pairs places[PLACE_COUNT],
+                       const struct assignments *assignments, struct err *err)
 {
-    struct pairs places[PLACE_COUNT] = {0};
-    struct findings findings = {keep_first_error, err};
-
-    *scenario = (struct scenario){.cluster = cluster_settings_new()};
-    if (!take_workloads(places, &scenario->options.container_concurrency, manifests, err))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (!assign(scenario, places, assignments[i], err))
+    for (size_t i = 0; i < assignments->count; i++)
+        if (!assign(scenario, places, assignments->items[i], err))
             return false;
+    return true;
+}
+
+static struct pairs only_stock(struct arena *arena, struct pairs pairs)
+{
+    struct pair *items = arena_alloc(arena, pairs.count + 1, sizeof *items);
+    size_t count = 0;
+
+    for (size_t i = 0; i < pairs.count; i++)
+        if (!settings_stock_ignores(pairs.items[i].key))
+            items[count++] = pairs.items[i];
+    return (struct pairs){items, count};
+}
+
+static bool resolve(struct scenario *scenario, const struct pairs places[PLACE_COUNT], struct err *err)
+{
+    struct findings findings = {keep_first_error, err};
+    struct pairs annotations = places[ON_REVISION];
+
     *err->text = '\0';
     cluster_settings_load(scenario->cluster, CONFIG_AUTOSCALER, places[IN_CONFIG_AUTOSCALER], &findings);
     cluster_settings_load(scenario->cluster, CONFIG_DEPLOYMENT, places[IN_CONFIG_DEPLOYMENT], &findings);
-    settings_check_annotations(scenario->cluster, places[ON_REVISION], &findings);
+    settings_check_annotations(scenario->cluster, annotations, &findings);
+    settings_resolve(&scenario->settings, scenario->cluster, annotations, scenario->container_concurrency);
     service_settings_free(service_settings_parse(places[ON_SERVICE], &findings));
-    scenario->service = service_settings_resolve(places[ON_SERVICE], places[ON_REVISION], "template");
-    scenario->options.cluster = scenario->cluster;
-    scenario->options.annotations = places[ON_REVISION];
-    scenario->options.service = scenario->service;
+    scenario->service = service_settings_resolve(places[ON_SERVICE], annotations, "template");
+    if (scenario->settings.other_class)
+        return err_set(err, "the revision is of the class \"%.200s\", and kpad scales only " KPA_CLASS,
+                       settings_text(&scenario->settings, SET_CLASS, scenario->cluster, annotations));
     return !*err->text;
+}
+
+bool scenario_build(struct scenario *scenario, const struct scenario_source *source,
+                    const struct assignments *changes, struct err *err)
+{
+    struct pairs places[PLACE_COUNT] = {0};
+
+    *scenario = (struct scenario){.cluster = cluster_settings_new(), .start_time = source->start_time};
+    if (!take_workloads(places, &scenario->container_concurrency, &source->manifests, err) ||
+        !assign_all(scenario, places, &source->assignments, err) ||
+        !assign_all(scenario, places, changes, err))
+        return false;
+    if (source->stock)
+        for (enum setting_place place = 0; place < PLACE_COUNT; place++)
+            places[place] = only_stock(&scenario->arena, places[place]);
+    return resolve(scenario, places, err);
 }
 
 void scenario_free(struct scenario *scenario)

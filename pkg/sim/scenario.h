@@ -2,18 +2,34 @@
 #pragma once
 
 #include "check/manifests.h"
-#include "sim/simulation.h"
+#include "settings/service_settings.h"
+#include "settings/table.h"
+#include "sim/assignments.h"
 
-/* Owns what `options` points to, but for what it borrows from the manifests. */
-struct scenario {
-    struct arena arena;
-    struct cluster_settings *cluster;
-    struct service_settings *service;
-    struct simulation_options options;
+/* What all the scenarios of a command share. */
+struct scenario_source {
+    struct manifests manifests; /* reviewed */
+    struct assignments assignments;
+    msec start_time; /* that a pod takes to get ready */
+    bool stock;      /* leave out the settings that Knative's own autoscaler ignores */
 };
 
-/* Each of `assignments` is KEY=VALUE, and a later one beats an earlier. A key is an annotation, with or
- * without its prefix, a ConfigMap's key, or containerConcurrency. Free the scenario after a failure too. */
-bool scenario_build(struct scenario *scenario, const struct manifests *manifests,
-                    const char *const *assignments, size_t count, struct err *err);
+/* Borrows from its source and its changes, and owns the rest. */
+struct scenario {
+    struct settings settings;
+    struct service_settings *service; /* may be NULL */
+    int32_t container_concurrency;
+    msec start_time;
+    struct arena arena;
+    struct cluster_settings *cluster;
+};
+
+/* `changes` come on top of the source's assignments. Fails for a revision that is not kpad's to scale. Free
+ * the scenario after a failure too. */
+bool scenario_build(struct scenario *scenario, const struct scenario_source *source,
+                    const struct assignments *changes, struct err *err);
 void scenario_free(struct scenario *scenario);
+
+/* The row of the settings table, or -1, for an annotation with or without its prefix, or a ConfigMap's key.
+ * An annotation is preferred, since it beats whatever the files say. */
+int scenario_find_key(const char *key, enum setting_place *place);

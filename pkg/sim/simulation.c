@@ -1,8 +1,5 @@
 #include "sim/simulation.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "scaling/plan.h"
 #include "scaling/tracker.h"
 
@@ -10,52 +7,35 @@
 /* Enough for a plan to walk through every stored step that needs no time. */
 #define PLANS_PER_SECOND 6
 
-/* Pods that were asked for together. */
-struct batch {
-    int32_t pods;
-    msec ready_at;
-};
-
 struct simulation {
     struct simulation_options options;
-    struct settings settings;
     struct tracker *tracker; /* NULL while the revision sleeps */
     struct facts facts;
-    struct batch *starting; /* oldest first */
-    size_t starting_count;
     int64_t second;
     /* The last plan of the second that changed the replicas, or else its last plan. */
     struct plan plan;
     struct facts planned_from;
 };
 
-struct simulation *simulation_new(const struct simulation_options *options)
+struct simulation *simulation_new(struct simulation_options options)
 {
     struct simulation *simulation = xcalloc(1, sizeof *simulation);
-    struct settings *settings = &simulation->settings;
 
-    simulation->options = *options;
-    simulation->second = options->first_second;
-    settings_resolve(settings, options->cluster, options->annotations, options->container_concurrency);
-
-    int32_t pods = MAX(settings->initial_scale, settings->min_scale);
-
-    if (settings->max_scale > 0)
-        pods = MIN(pods, settings->max_scale);
+    simulation->options = options;
+    simulation->second = options.first_second;
     simulation->facts = (struct facts){
-        .settings = settings,
+        .settings = options.settings,
         .demand = NO_DEMAND,
-        .replicas = pods,
-        .ready = pods,
+        .replicas = options.pods,
+        .ready = options.pods,
         .failing_since = NEVER,
         .blind_since = NEVER,
-        .activity = pods > 0 ? ACTIVITY_ACTIVE : ACTIVITY_NO_TRAFFIC,
-        .started_at = options->first_second * SECOND,
-        .activity_since = options->first_second * SECOND,
+        .activity = options.pods > 0 ? ACTIVITY_ACTIVE : ACTIVITY_NO_TRAFFIC,
+        .started_at = options.first_second * SECOND,
+        .activity_since = options.first_second * SECOND,
         .networked = true,
         .proxy = true,
         .inherited = {0, LONG_AGO},
-
     };
     return simulation;
 }
@@ -65,50 +45,7 @@ void simulation_free(struct simulation *simulation)
     if (!simulation)
         return;
     tracker_free(simulation->tracker);
-    free(simulation->starting);
     free(simulation);
-}
-
-int32_t simulation_replicas(const struct simulation *simulation)
-{
-    return simulation->facts.replicas;
-}
-
-static void ripen_pods(struct simulation *simulation)
-{
-    size_t ripe = 0;
-
-    while (ripe < simulation->starting_count &&
-           simulation->starting[ripe].ready_at <= simulation->facts.now.mono)
-        simulation->facts.ready += simulation->starting[ripe++].pods;
-    if (ripe > 0) {
-        simulation->starting_count -= ripe;
-        memmove(simulation->starting, simulation->starting + ripe,
-                simulation->starting_count * sizeof *simulation->starting);
-    }
-}
-
-/* Like a ReplicaSet, it takes the youngest pods first. */
-static void scale_pods(struct simulation *simulation, int32_t replicas)
-{
-    struct facts *facts = &simulation->facts;
-    int32_t surplus = facts->replicas - replicas;
-
-    if (surplus < 0) {
-        simulation->starting =
-            xrealloc(simulation->starting, simulation->starting_count + 1, sizeof *simulation->starting);
-        simulation->starting[simulation->starting_count++] =
-            (struct batch){-surplus, facts->now.mono + simulation->options.start_time};
-    }
-    while (surplus > 0 && simulation->starting_count > 0) {
-        struct batch *youngest = &simulation->starting[simulation->starting_count - 1];
-        int32_t taken = MIN(surplus, youngest->pods);
-
-        surplus -= taken;
-        youngest->pods -= taken;
-        simulation->starting_count -= youngest->pods == 0;
-    }
-    facts->ready = MIN(facts->ready, replicas);
 }
 
 static struct standing sole_standing(const struct simulation *simulation)
@@ -124,7 +61,7 @@ static struct standing sole_standing(const struct simulation *simulation)
 }
 
 /* Stores the plan as an API server and Knative's other parts would. Returns whether anything changed. */
-static bool carry_out(struct simulation *simulation, const struct plan *plan, bool own_pods)
+static bool carry_out(struct simulation *simulation, const struct plan *plan)
 {
     struct facts *facts = &simulation->facts;
     bool restamp = plan->activity != facts->activity || plan->restamp;
@@ -134,15 +71,15 @@ static bool carry_out(struct simulation *simulation, const struct plan *plan, bo
         facts->activity_since = facts->now.mono;
     if (plan->proxy != facts->proxy)
         facts->activator_since = plan->proxy ? facts->now.mono : NEVER;
-    if (own_pods)
-        scale_pods(simulation, plan->replicas);
     facts->activity = plan->activity;
     facts->proxy = plan->proxy;
+    if (!simulation->options.recorded && plan->replicas < facts->replicas)
+        facts->ready = MIN(facts->ready, plan->replicas);
     facts->replicas = plan->replicas;
     return changed;
 }
 
-static void settle(struct simulation *simulation, bool own_pods)
+static void settle(struct simulation *simulation)
 {
     struct facts *facts = &simulation->facts;
     bool scaled = false;
@@ -156,16 +93,17 @@ static void settle(struct simulation *simulation, bool own_pods)
             simulation->plan = plan;
             simulation->planned_from = *facts;
         }
-        if (!carry_out(simulation, &plan, own_pods))
+        if (!carry_out(simulation, &plan))
             return;
     }
 }
 
 /* Plays the daemon's collector: one activator reports all of the load, and each last check is answered at
  * once. A recording has decisions at its even seconds alone. Returns whether there was a decision. */
-static bool track(struct simulation *simulation, struct load load, bool recorded)
+static bool track(struct simulation *simulation, struct load load)
 {
     struct facts *facts = &simulation->facts;
+    bool recorded = simulation->options.recorded;
     msec now = facts->now.mono;
 
     if (!recorded && load_is_zero(load) && tracker_may_sleep(facts)) {
@@ -193,38 +131,31 @@ static bool track(struct simulation *simulation, struct load load, bool recorded
     return wakes || decided;
 }
 
-struct simulation_output simulation_advance(struct simulation *simulation, struct simulation_input input)
+struct simulation_output simulation_advance(struct simulation *simulation, struct trace_second second)
 {
-    const struct settings *settings = &simulation->settings;
     struct facts *facts = &simulation->facts;
-
-    bool own_pods = input.ready_pods == SIMULATED_PODS;
     msec now = simulation->second++ * SECOND;
 
     facts->now = (struct instant){now, now};
     facts->standing = sole_standing(simulation);
-    if (own_pods)
-        ripen_pods(simulation);
-    else
-        facts->ready = input.ready_pods;
+    facts->ready = second.ready_pods;
 
-    bool decided = track(simulation, request_load(input.concurrency, input.rps), !own_pods);
-    int32_t ready = facts->ready;
+    bool decided = track(simulation, request_load(second.concurrency, second.rps));
 
-    settle(simulation, own_pods);
+    settle(simulation);
+
+    enum rule rule = simulation->plan.rule;
+
     return (struct simulation_output){
         .decided = decided,
         .stable = facts->demand.stable,
         .panic = facts->demand.panic,
         .panicking = facts->demand.panicking,
         .demand = facts->demand.pods,
-        .excess_burst = excess_burst_capacity(settings, &facts->demand, ready),
+        .excess_burst = excess_burst_capacity(facts->settings, &facts->demand, second.ready_pods),
         .replicas = facts->replicas,
-        .ready_pods = facts->ready,
-        .capacity = settings->capacity,
-        .target = settings->target,
-        .rps = settings->metric == METRIC_RPS,
-        .rule = rule_name(simulation->plan.rule, &simulation->planned_from),
+        .rule = rule_name(rule, &simulation->planned_from),
+        .capped = rule_kind(rule) == RULE_IS_CEILING || rule == RULE_PIN,
     };
 }
 

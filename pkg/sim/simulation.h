@@ -1,44 +1,37 @@
-/* One routed revision in an ideal cluster, on a simulated clock, scaled by the daemon's own plan. */
+/* The autoscaler's side of a replay: the daemon's own tracker and plan, for one routed revision, on a
+ * simulated clock and with an API server that stores each write at once. */
 #pragma once
 
 #include "settings/service_settings.h"
+#include "trace/trace.h"
 
 struct simulation;
 
 /* What these point to must outlive the simulation. */
 struct simulation_options {
-    const struct cluster_settings *cluster;
-    struct pairs annotations; /* the revision's */
-    int32_t container_concurrency;
+    const struct settings *settings;
     const struct service_settings *service; /* may be NULL; the revision gets all of the traffic */
-    msec start_time;                        /* that a pod takes to get ready */
     int64_t first_second;                   /* Unix time, where schedules or pins matter; not negative */
-};
-
-#define SIMULATED_PODS (-1)
-
-struct simulation_input {
-    double concurrency, rps;
-    /* With recorded pods every second is a sample, idle ones too, as in the recording. */
-    int32_t ready_pods; /* or SIMULATED_PODS */
+    int32_t pods;                           /* that are ready at the start */
+    /* The pods are a recording's, and do not follow the decisions. As in the recording, every second is then
+     * a sample, idle ones too. */
+    bool recorded;
 };
 
 struct simulation_output {
-    bool decided;         /* at even seconds, and at a wake-up */
+    bool decided;         /* on the policy's beat, and at a wake-up */
     double stable, panic; /* the averages of the last decision */
     bool panicking;
-    int32_t demand, replicas, ready_pods;
+    int32_t demand, replicas;
     double excess_burst;
-    double capacity, target; /* of one pod */
-    bool rps;                /* which of the two loads the revision scales on */
-    const char *rule;        /* what decided the replicas; static */
+    const char *rule; /* what decided the replicas; static */
+    bool capped;      /* that is a maximum or a pin */
 };
 
-/* It starts with its initial scale ready, and no history. */
-struct simulation *simulation_new(const struct simulation_options *options);
+/* It starts with no history. */
+struct simulation *simulation_new(struct simulation_options options);
 void simulation_free(struct simulation *simulation); /* accepts NULL */
-int32_t simulation_replicas(const struct simulation *simulation);
-/* Plays the next second. */
-struct simulation_output simulation_advance(struct simulation *simulation, struct simulation_input input);
+/* Takes the next second's load and ready pods. */
+struct simulation_output simulation_advance(struct simulation *simulation, struct trace_second second);
 /* Appends the reason for the replicas of the last second, as the daemon would log it. */
 void simulation_put_reason(struct buf *out, const struct simulation *simulation);

@@ -94,3 +94,58 @@ def test_a_trace_that_could_be_misread_is_refused(replay, trace, words):
 def test_a_bad_setting_is_refused(replay):
     assert '"soon"' in replay(BURST, "--set", "window=soon", status=1)
     assert "windoe" in replay(BURST, "--set", "windoe=6s", status=1)
+
+
+def requests(*rows):
+    return "time,duration\n" + "".join(f"{arrival},{duration}\n" for arrival, duration in rows)
+
+
+def test_requests_queue_for_a_slot_until_the_last_is_answered(replay):
+    flags = ("--set", "containerConcurrency=2", "--set", "max-scale=1")
+    (run,) = totals(replay, requests(*[(0, 10)] * 10), *flags)
+    assert run["waits"] == {"p50": 20, "p99": 40, "longest": 40, "overOneSecond": 0.8}
+    assert run["podSeconds"] == 50
+
+
+def test_without_a_limit_requests_wait_only_for_a_first_pod(replay):
+    (run,) = totals(replay, requests(*[(0, 10)] * 99, (300.5, 1)), "--start-time", "20s")
+    assert (run["waits"]["longest"], run["waits"]["overOneSecond"], run["coldStarts"]) == (20, 0.01, 1)
+
+
+def test_waiting_requests_count_as_load(replay):
+    steady = requests((0, 1), *[(200 + number / 3, 1) for number in range(600)])
+    quick, slow = (
+        totals(replay, steady, "--set", "containerConcurrency=2", "--start-time", time)[0] for time in ("0s", "20s")
+    )
+    assert quick["mostPods"] <= 3 and slow["mostPods"] >= 20
+
+
+def test_a_backlog_that_never_ends_is_reported(replay):
+    flags = (requests((0, 1), (5, 1), (6, 1), (7, 1)), "--set", "service-pinned-scale=0")
+    assert totals(replay, *flags)[0]["waits"]["overOneSecond"] == 0.75
+    assert "3 requests still waited 1h after the trace ended" in replay(*flags)
+
+
+def test_samples_cannot_show_waits(replay):
+    assert totals(replay, BURST)[0]["waits"] is None
+    assert "cannot show waits" in replay(BURST)
+
+
+def test_any_number_of_variants_stand_side_by_side(replay, tmp_path):
+    trace = requests((0, 1), (299, 1))
+    variants = [
+        "min-scale=2",
+        "min-scale=3, window=6s",
+        "service-scale-schedule=Wed,Thu 00:00-01:00 UTC min=4,initial-scale=4",  # 1970 began on a Thursday
+    ]
+    flags = [word for variant in variants for word in ("--variant", variant)]
+    runs = totals(replay, trace, *flags, "--svg", tmp_path / "chart.svg")
+    assert [run["label"] for run in runs] == ["baseline", *(variant.replace(", ", ",") for variant in variants)]
+    assert [run["podSeconds"] for run in runs[1:]] == [600, 900, 1200]
+    assert f"variant 3: {variants[2]}" in replay(trace, *flags)
+    titles = list(ElementTree.parse(tmp_path / "chart.svg").getroot().itertext())
+    assert titles.count("Waits in seconds, by arrival") == 4
+
+
+def test_a_revision_of_another_class_is_refused(replay):
+    assert "hpa.autoscaling.knative.dev" in replay(BURST, "--set", "class=hpa.autoscaling.knative.dev", status=1)

@@ -1,0 +1,81 @@
+#include "sim_flags.h"
+
+#include "base/parse.h"
+#include "usage.h"
+
+#define NANOSECONDS_PER_MSEC 1000000
+
+static bool read_start_time(msec *start_time, const char *text, struct err *err)
+{
+    int64_t nanoseconds;
+
+    if (!parse_duration(text, &nanoseconds) || nanoseconds < 0 || nanoseconds / NANOSECONDS_PER_MSEC > HOUR)
+        return err_set(err, "--start-time: \"%s\" is not a duration from 0s to 1h, such as 5s", text);
+    *start_time = nanoseconds / NANOSECONDS_PER_MSEC;
+    return true;
+}
+
+int sim_flag_read(struct sim_inputs *inputs, const char *command, int flag, char **argv)
+{
+    struct err err;
+    bool ok = true;
+
+    switch (flag) {
+    case ':':
+    case '?':
+        return flag_error(command, flag, argv);
+    case 'f':
+        return manifests_read(&inputs->source.manifests, optarg, &err) ? EXIT_SUCCESS : fail("%s", err.text);
+    case 'o':
+        inputs->format = optarg;
+        break;
+    case FLAG_SET:
+        assignments_add(&inputs->source.assignments, optarg);
+        break;
+    case FLAG_START_TIME:
+        ok = read_start_time(&inputs->source.start_time, optarg, &err);
+        break;
+    case FLAG_SVG:
+        inputs->svg_path = optarg;
+        break;
+    default:
+        ok = trace_flag_read(&inputs->trace_options, flag, optarg, &err);
+    }
+    return ok ? EXIT_SUCCESS : usage_error(command, "%s", err.text);
+}
+
+bool sim_review_settings(struct sim_inputs *inputs, struct err *err)
+{
+    struct manifests *manifests = &inputs->source.manifests;
+
+    manifests_review(manifests, stderr);
+    if (manifests->errors > 0)
+        return err_set(err, "the settings have errors");
+    if (manifests->files && !manifests->workloads && manifests->config_maps == 0)
+        return err_set(err, "the files hold no Knative Service or Revision, and no " CONFIG_AUTOSCALER);
+    return true;
+}
+
+void sim_inputs_free(struct sim_inputs *inputs)
+{
+    trace_free(&inputs->trace);
+    assignments_free(&inputs->source.assignments);
+    manifests_free(&inputs->source.manifests);
+}
+
+bool sim_write_svg(const struct sim_inputs *inputs, void (*draw)(FILE *out, const void *arg), const void *arg,
+                   struct err *err)
+{
+    if (!inputs->svg_path)
+        return true;
+
+    FILE *file = fopen(inputs->svg_path, "we");
+    bool ok = file;
+
+    if (file) {
+        draw(file, arg);
+        ok = !ferror(file);
+        ok &= fclose(file) == 0;
+    }
+    return ok || err_set(err, "cannot write %s: %m", inputs->svg_path);
+}

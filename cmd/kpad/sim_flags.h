@@ -1,0 +1,40 @@
+/* The flags and files that replay and tune have in common. */
+#pragma once
+
+#include "sim/scenario.h"
+#include "trace_flags.h"
+
+enum { FLAG_SET = 0x100, FLAG_START_TIME, FLAG_SVG };
+
+/* Rows for a table of getopt_long. */
+#define SIM_FLAGS                                                                             \
+    {"filename", required_argument, NULL, 'f'}, {"set", required_argument, NULL, FLAG_SET},   \
+        {"start-time", required_argument, NULL, FLAG_START_TIME},                             \
+        {"svg", required_argument, NULL, FLAG_SVG}, {"output", required_argument, NULL, 'o'}, \
+        {"help", no_argument, NULL, 'h'}, TRACE_FLAGS
+#define SIM_SHORT_FLAGS ":f:o:h"
+
+#define SIM_HELP                                                                                       \
+    "  -f, --filename FILE      take the settings from a Service or Revision, and from ConfigMaps\n"   \
+    "  --set KEY=VALUE          change one: an annotation, a ConfigMap key, or containerConcurrency\n" \
+    "  --start-time DURATION    how long a pod takes to get ready (default: 5s)\n"
+
+struct sim_inputs {
+    const char *svg_path, *format; /* borrowed from the arguments */
+    struct scenario_source source;
+    struct trace_options trace_options;
+    struct trace trace;
+};
+
+#define SIM_DEFAULTS \
+    ((struct sim_inputs){.format = "text", .source.start_time = 5 * SECOND, .trace_options = TRACE_DEFAULTS})
+
+/* For any result of getopt_long but -h. Returns EXIT_SUCCESS, or complains and returns the exit status. */
+int sim_flag_read(struct sim_inputs *inputs, const char *command, int flag, char **argv);
+/* Once the flags are read. Prints the manifests' mistakes to standard error. */
+bool sim_review_settings(struct sim_inputs *inputs, struct err *err);
+void sim_inputs_free(struct sim_inputs *inputs);
+
+/* Writes what `draw` prints to the file of --svg, if there is one. */
+bool sim_write_svg(const struct sim_inputs *inputs, void (*draw)(FILE *out, const void *arg), const void *arg,
+                   struct err *err);

@@ -1,0 +1,51 @@
+#include "sim/assignments.h"
+
+#define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
+
+static void add_part(struct assignments *list, const char *text, size_t length)
+{
+    list->items = (char **)xrealloc((void *)list->items, list->count + 1, sizeof *list->items);
+    list->items[list->count++] = xstrndup(text, length);
+}
+
+void assignments_add(struct assignments *list, const char *assignment)
+{
+    add_part(list, assignment, strlen(assignment));
+}
+
+static bool ends_value(const char *comma)
+{
+    const char *key = comma + strspn(comma, ", ");
+
+    return *key == '\0' || key[strspn(key, KEY_CHARACTERS)] == '=';
+}
+
+void assignments_add_list(struct assignments *list, const char *text)
+{
+    for (text += strspn(text, ", "); *text; text += strspn(text, ", ")) {
+        const char *end = strchrnul(text, ',');
+
+        while (*end && !ends_value(end))
+            end = strchrnul(end + 1, ',');
+        while (end[-1] == ' ')
+            end--;
+        add_part(list, text, (size_t)(end - text));
+        text = end;
+    }
+}
+
+void assignments_put(struct buf *out, const struct assignments *list, const char *separator)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        buf_puts(out, i > 0 ? separator : "");
+        buf_put_printable(out, list->items[i]);
+    }
+}
+
+void assignments_free(struct assignments *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free((void *)list->items);
+    *list = (struct assignments){0};
+}

@@ -1,0 +1,16 @@
+/* Settings from the command line, each as KEY=VALUE. A later one beats an earlier. */
+#pragma once
+
+#include "base/buf.h"
+
+/* Owns copies of them. Zero-initialise it. */
+struct assignments {
+    char **items;
+    size_t count;
+};
+
+void assignments_add(struct assignments *list, const char *assignment);
+/* Adds each of "K=V,K=V". A comma that no KEY= follows belongs to the value, as in a schedule's "Sat,Sun". */
+void assignments_add_list(struct assignments *list, const char *text);
+void assignments_put(struct buf *out, const struct assignments *list, const char *separator);
+void assignments_free(struct assignments *list);

@@ -1,0 +1,10 @@
+/* Lets another program play the cluster: it writes a row of CSV for each second, and reads the replicas. */
+#pragma once
+
+#include <stdio.h>
+
+#include "sim/simulation.h"
+
+/* Answers until `in` ends, and flushes each answer. The first row gives the options their first second and
+ * their pods. An error names the line. */
+bool follow_run(FILE *in, FILE *out, struct simulation_options options, struct err *err);

@@ -1,0 +1,33 @@
+/* The cluster's side of a replay: the load that a trace makes on the pods that the autoscaler orders. */
+#pragma once
+
+#include "sim/replica_set.h"
+#include "sim/request_queue.h"
+
+/* How long a backlog is played on after the end of the trace. */
+#define OVERTIME_LIMIT HOUR
+
+struct playback {
+    const struct trace *trace;
+    msec start_time;
+    size_t played; /* seconds */
+    struct replica_set pods;
+    struct request_queue *queue; /* owned; NULL for a trace of samples */
+};
+
+struct playback_options {
+    int32_t ready_pods; /* at the start */
+    int32_t container_concurrency;
+    msec start_time; /* that a pod takes to get ready */
+};
+
+/* Borrows the trace, and `waits`, which has a place for each of its requests. */
+void playback_init(struct playback *playback, const struct trace *trace, struct playback_options options,
+                   msec *waits);
+void playback_free(struct playback *playback);
+
+bool playback_is_over(const struct playback *playback);
+/* Plays the next second. Its ready pods are the trace's, if that records them. */
+struct trace_second playback_advance(struct playback *playback);
+/* Carries out the decision on the second just played. */
+void playback_scale(struct playback *playback, int32_t replicas);
