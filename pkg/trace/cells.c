@@ -1,6 +1,7 @@
 #include "trace/cells.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <time.h>
@@ -67,8 +68,29 @@ bool cell_may_be_thousands(const char *cell, struct notation notation)
            is_ambiguous(cell, '.');
 }
 
-/* Reads the number that the cell starts with, and returns what follows it, or NULL. */
-static const char *read_number(const char *cell, struct notation notation, double *number)
+/* Most cells are like 12.5, and strtod would take half of the time to read a trace. Up to 15 digits and a
+ * power of ten are both exact, so their quotient is what strtod gives. Returns the cell's end, or NULL. */
+static const char *read_plain_number(const char *cell, double *number)
+{
+    int64_t digits = 0, scale = 1;
+    int count = 0;
+    bool fraction = false;
+
+    for (; *cell; cell++) {
+        if (*cell == '.' && !fraction) {
+            fraction = true;
+            continue;
+        }
+        if (*cell < '0' || *cell > '9' || ++count > DBL_DIG)
+            return NULL;
+        digits = 10 * digits + (*cell - '0');
+        scale *= fraction ? 10 : 1;
+    }
+    *number = (double)digits / (double)scale;
+    return count > 0 ? cell : NULL;
+}
+
+static const char *read_any_number(const char *cell, struct notation notation, double *number)
 {
     char text[CELL_LIMIT], *end, decimal = decimal_mark(cell, notation);
     size_t length = 0, whole = strspn(cell, DIGITS);
@@ -84,6 +106,14 @@ static const char *read_number(const char *cell, struct notation notation, doubl
     text[length] = '\0';
     *number = strtod(text, &end);
     return length > 0 && !*end && isfinite(*number) && *number >= 0 ? cell : NULL;
+}
+
+/* Reads the number that the cell starts with, and returns what follows it, or NULL. */
+static const char *read_number(const char *cell, struct notation notation, double *number)
+{
+    const char *end = notation.options->decimal == DECIMAL_COMMA ? NULL : read_plain_number(cell, number);
+
+    return end ? end : read_any_number(cell, notation, number);
 }
 
 /* What may follow the seconds: a fraction, and a zone. Without a zone it is UTC. */
@@ -133,7 +163,31 @@ static bool read_date(const char *cell, double *seconds)
     return false;
 }
 
-bool cell_time(const char *cell, struct notation notation, double *seconds)
+/* strptime and timegm are slow, so they run once for each minute of a log. */
+static bool read_date_after(const char *cell, struct last_minute *last, double *seconds)
+{
+    const size_t length = sizeof last->text - 1;
+
+    if (strnlen(cell, length + 2) < length + 2 || cell[length - 1] != ':' || cell[length - 4] != ':' ||
+        !isdigit((unsigned char)cell[length]) || cell[length] > '5' ||
+        !isdigit((unsigned char)cell[length + 1]))
+        return read_date(cell, seconds);
+    if (memcmp(cell, last->text, length) != 0) {
+        char whole[sizeof last->text + 2];
+
+        snprintf(whole, sizeof whole, "%.*s00", (int)length, cell);
+        *last->text = '\0';
+        if (!read_date(whole, &last->start))
+            return false;
+        memcpy(last->text, cell, length);
+    }
+    if (!read_fraction_and_offset(cell + length + 2, seconds))
+        return false;
+    *seconds += last->start + 10 * (cell[length] - '0') + (cell[length + 1] - '0');
+    return *seconds >= 0;
+}
+
+bool cell_time(const char *cell, struct notation notation, struct last_minute *last, double *seconds)
 {
     if (notation.options->time_format)
         return read_date_as(cell, notation.options->time_format, seconds);
@@ -142,7 +196,7 @@ bool cell_time(const char *cell, struct notation notation, double *seconds)
     double unit = notation.options->time_unit;
 
     if (!rest || *rest)
-        return read_date(cell, seconds);
+        return read_date_after(cell, last, seconds);
     if (unit == 0)
         for (unit = 1; unit < NANOSECONDS && *seconds / unit >= TIME_LIMIT;)
             unit *= 1000;

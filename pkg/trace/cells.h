@@ -7,6 +7,12 @@
 /* As seconds this is the year 5138, and as milliseconds 1973. */
 #define TIME_LIMIT 1e11
 
+/* The minute of the last date read, which the next row is likely to share. Zero-initialise it. */
+struct last_minute {
+    char text[sizeof "2006-01-02 15:04:"];
+    double start;
+};
+
 /* How a file spells its values. */
 struct notation {
     const struct trace_options *options;
@@ -16,7 +22,7 @@ struct notation {
 /* Empty, or a word such as null. */
 bool cell_is_missing(const char *cell);
 /* A date, or a number. Without a unit that is seconds, unless its size shows it to be Unix time in less. */
-bool cell_time(const char *cell, struct notation notation, double *seconds);
+bool cell_time(const char *cell, struct notation notation, struct last_minute *last, double *seconds);
 /* A number in the options' unit, or with a unit of its own, such as 250ms. */
 bool cell_duration(const char *cell, struct notation notation, double *seconds);
 /* A number, also as Grafana formats it: "1.5 K", "300 req/s". */

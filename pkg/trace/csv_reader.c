@@ -49,7 +49,7 @@ static size_t space_at(const char *at, size_t length)
 static void on_cell(void *bytes, size_t length, void *context)
 {
     struct csv_reader *reader = context;
-    const char *cell = length ? bytes : "";
+    char *cell = bytes;
 
     for (size_t space; (space = space_at(cell, length)); length -= space)
         cell += space;
@@ -57,11 +57,11 @@ static void on_cell(void *bytes, size_t length, void *context)
         length--;
     while (length >= 2 && space_at(cell + length - 2, 2) == 2)
         length -= 2;
+    cell[length] = '\0'; /* CSV_APPEND_NULL leaves room */
     if (reader->count == reader->capacity)
         reader->starts = xrealloc(reader->starts, reader->capacity = 2 * reader->count + 16, sizeof(size_t));
     reader->starts[reader->count++] = reader->cells.length;
-    buf_append(&reader->cells, cell, length);
-    buf_append(&reader->cells, "", 1);
+    buf_append(&reader->cells, cell, length + 1);
 }
 
 static void on_row(UNUSED int ending, void *context)
@@ -72,7 +72,7 @@ static void on_row(UNUSED int ending, void *context)
 static void start_row(struct csv_reader *reader, unsigned char options)
 {
     csv_fini(&reader->parser, NULL, NULL, NULL);
-    csv_set_opts(&reader->parser, options | CSV_REPALL_NL);
+    csv_set_opts(&reader->parser, options | CSV_REPALL_NL | CSV_APPEND_NULL);
     csv_set_delim(&reader->parser, (unsigned char)reader->delimiter);
     buf_clear(&reader->cells);
     reader->count = 0;
@@ -85,11 +85,13 @@ static bool feed_line(struct csv_reader *reader)
 {
     const char *line = reader->rest;
     size_t length = (size_t)(strchrnul(line, '\n') - line);
+    bool ended = line[length] == '\n';
 
-    reader->rest += length + (line[length] != '\0');
+    length += ended;
+    reader->rest += length;
     reader->next_line++;
     return csv_parse(&reader->parser, line, length, on_cell, on_row, reader) == length &&
-           csv_parse(&reader->parser, "\n", 1, on_cell, on_row, reader) == 1;
+           (ended || csv_parse(&reader->parser, "\n", 1, on_cell, on_row, reader) == 1);
 }
 
 bool csv_reader_next(struct csv_reader *reader)

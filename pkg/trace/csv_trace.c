@@ -13,6 +13,7 @@ struct reading {
     struct csv_reader reader;
     struct header header;
     struct buf label, key; /* of the row's series */
+    struct last_minute minute;
     bool several_headers, warned_of_thousands;
 };
 
@@ -204,7 +205,7 @@ static bool read_row(struct reading *reading, struct err *err)
                *duration_cell = csv_reader_cell(reader, header->duration);
     double time, duration = NAN;
 
-    if (!cell_time(time_cell, notation_of(reading), &time))
+    if (!cell_time(time_cell, notation_of(reading), &reading->minute, &time))
         return err_set(err,
                        "the time \"%.60s\" is neither seconds nor a timestamp like 2026-01-31 14:00:00; "
                        "other dates need a --time-format such as '%%d/%%m/%%Y %%H:%%M:%%S'",

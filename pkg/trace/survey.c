@@ -57,6 +57,7 @@ struct survey survey_rows(const struct csv_reader *at, const struct header *head
     struct survey survey = {.columns = xcalloc(header->count, sizeof *survey.columns)};
     struct trace_points times = {0};
     struct csv_reader reader;
+    struct last_minute minute = {0};
     char *first_label = NULL;
     double time;
 
@@ -64,7 +65,7 @@ struct survey survey_rows(const struct csv_reader *at, const struct header *head
     for (; limit > 0 && csv_reader_next(&reader) && !reader.bad_quote && !row_is_header(&reader, header);
          limit--) {
         if (!cell_time(csv_reader_cell(&reader, header->time), (struct notation){options, reader.delimiter},
-                       &time))
+                       &minute, &time))
             continue;
         count_cells(&survey, &reader, header);
         if (!first_label)

@@ -279,6 +279,7 @@ TEST(what_would_be_misread_is_refused_with_its_cause)
         ROW("time\n01/02/2026 10:00:00\n", "--time-format"),
         ROW("time\n2026-02-30 10:00:00\n", "line 2: the time"),
         ROW("time\n26-01-02 10:00:00\n", "line 2: the time"),
+        ROW("time\n2026-01-01 10:00:00\n2026-01-01 10:00:75\n", "line 3: the time"),
         ROW("time\n1\n#DIV/0!\n", "line 3: the time"),
         ROW("time,rps\n0,30%\n", "line 2: the rps \"30%\""),
         ROW("time\n0\n9000000\n", "--time-unit"),
