@@ -73,7 +73,8 @@ static void on_refusal(struct kube_watch *watch, const char *verb, const struct 
     bool passing = reply->status == 0 || reply->status == 429 || reply->status >= 500;
     if (reply->status != 410)
         complain(watch, passing ? LOG_WARNING : LOG_ERROR, verb, reply->error);
-    if (!watch->version || (reply->status != 0 && reply->status != 429))
+    /* A server that is overloaded or out of reach has not refused the position, of a watch or in a list. */
+    if (reply->status != 0 && reply->status != 429)
         forget_position(watch);
     back_off(watch, reply->retry_after);
 }
