@@ -43,7 +43,7 @@ groups:
         annotations:
           summary: A revision could not wake ({{ $labels.reason }}). Its ActivationHealthy condition has the detail.
       - alert: KpadScrapesFailing
-        expr: sum(rate(kpad_scrapes_total{result!="ok"}[5m])) / sum(rate(kpad_scrapes_total[5m])) > 0.2
+        expr: sum(rate(kpad_scrapes_total{result!="succeeded"}[5m])) / sum(rate(kpad_scrapes_total[5m])) > 0.2
         for: 15m
         labels: {severity: warning}
         annotations:

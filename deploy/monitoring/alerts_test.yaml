@@ -1,4 +1,5 @@
 # promtool test rules alerts_test.yaml
+# test/e2e/test_alerts.py checks that a running kpad serves each of these series.
 rule_files: [alerts.yaml]
 tests:
   - name: a healthy pair of replicas raises nothing
@@ -11,8 +12,8 @@ tests:
       - {series: 'kpad_wake_duration_seconds_bucket{le="1"}', values: 0+100x60}
       - {series: 'kpad_wake_duration_seconds_bucket{le="+Inf"}', values: 0+100x60}
       - {series: 'kpad_failed_activations_total{reason="OOMKilled"}', values: 3x60}
-      - {series: 'kpad_scrapes_total{result="ok"}', values: 0+600x60}
-      - {series: 'kpad_scrapes_total{result="timeout"}', values: 0+30x60}
+      - {series: 'kpad_scrapes_total{result="succeeded"}', values: 0+600x60}
+      - {series: 'kpad_scrapes_total{result="failed"}', values: 0+30x60}
       - {series: 'kpad_reports_dropped_total{reason="unknown_revision"}', values: 0+5x60}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 40m, exp_samples: []}
@@ -27,8 +28,8 @@ tests:
       - {series: 'kpad_wake_duration_seconds_bucket{le="+Inf"}', values: 0+100x60}
       - {series: 'kpad_failed_activations_total{reason="OOMKilled"}', values: 3x35 4x25}
       - {series: 'kpad_failed_activations_total{reason="QuotaExceeded"}', values: _x35 1x25}
-      - {series: 'kpad_scrapes_total{result="ok"}', values: 0+600x60}
-      - {series: 'kpad_scrapes_total{result="timeout"}', values: 0+300x60}
+      - {series: 'kpad_scrapes_total{result="succeeded"}', values: 0+600x60}
+      - {series: 'kpad_scrapes_total{result="failed"}', values: 0+300x60}
       - {series: 'kpad_reports_dropped_total{reason="malformed"}', values: 0+120x60}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})

@@ -1,15 +1,10 @@
 """What deploy/ installs: the API server accepts it, and it grants and selects no more than it should."""
 
-import re
-import subprocess
-
 import pytest
 import yaml
 
 from harness.control_plane import ROOT
-from harness.kpad import METRICS_PORT
 from harness.kube import SYSTEM
-from harness.objects import scaling
 
 DEPLOY = ROOT / "deploy"
 DRY_RUN = DEPLOY / "overlays/dry-run"
@@ -116,15 +111,3 @@ def test_the_dry_run_has_the_rights_that_it_needs(plane, cluster):
     finally:
         plane.kubectl("delete", "--kustomize", DRY_RUN)
     assert not plane.denials()
-
-
-def test_the_alert_rules_fire_when_they_should():
-    done = subprocess.run(["promtool", "test", "rules", DEPLOY / "monitoring/alerts_test.yaml"], capture_output=True)
-    assert done.returncode == 0, (done.stdout + done.stderr).decode()
-
-
-def test_the_alert_rules_name_metrics_that_kpad_has(kpad, shop):
-    shop.deploy(scaling(min_scale=1))
-    named = set(re.findall(r"kpad_\w+", (DEPLOY / "monitoring/alerts.yaml").read_text()))
-    served = set(re.findall(r"^# TYPE (\w+)", kpad.get(METRICS_PORT, "/metrics")[1], re.MULTILINE))
-    assert {name.removesuffix("_bucket") for name in named} <= served
