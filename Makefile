@@ -89,12 +89,17 @@ demo:
 	@+$(AFTER_SETUP) $(KPAD)
 	@$(PYTHON) hack/demo.py $(STORY)
 
+# The end-to-end tests run under the sanitizers. Memory caps and the crash report show only without them.
+CHECKED       := $(BUILD)/kpad-checked
+RELEASE_TESTS := test/e2e/test_limits.py
+
 test:
 	@hack/setup.sh test
 	@echo "Building kpad and its tests"
-	@+$(AFTER_SETUP) $(KPAD) $(UNIT)
+	@+$(AFTER_SETUP) $(KPAD) $(CHECKED) $(UNIT)
 	@$(MAKE) --no-print-directory unit
-	@$(MAKE) --no-print-directory e2e
+	@$(MAKE) --no-print-directory e2e KPAD=$(CHECKED)
+	@$(MAKE) --no-print-directory e2e TESTS=$(RELEASE_TESTS) WORKERS=2
 	@echo "PASS: $(words $(UNIT)) unit test programs and the end-to-end tests"
 
 unit: $(UNIT)

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "kube/credentials.h"
 #include "kube/stream.h"
+#include "net/proxy.h"
 #include "net/transfer.h"
 #include "net/url.h"
 #include "net/watcher.h"
@@ -23,6 +24,7 @@ struct kube {
     struct credentials *credentials;
     char *origin;                    /* the server's URL, under the name that its certificate must have */
     struct curl_slist *real_address; /* where that name leads, when tls-server-name is set */
+    const char *proxy;               /* "" for none */
     struct transfers *requests, *streams;
     struct kube_call *calls;
     msec last_silence; /* when a request last went unanswered */
@@ -176,8 +178,7 @@ static void choose_connection(const struct kube *kube, CURL *easy)
     curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, (long)MIN(MAX(since_silence / SECOND, 1), IDLE_CONNECTION_S));
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_CONNECT_TO, kube->real_address);
-    if (*kube->config.proxy_url)
-        curl_easy_setopt(easy, CURLOPT_PROXY, kube->config.proxy_url);
+    curl_easy_setopt(easy, CURLOPT_PROXY, kube->proxy);
 }
 
 static void start(struct kube_call *call)
@@ -309,6 +310,7 @@ struct kube *kube_new(struct ev_loop *loop, const struct kube_options *options, 
         return NULL;
     }
     kube->loop = loop;
+    kube->proxy = *kube->config.proxy_url ? kube->config.proxy_url : proxy_for(kube->config.server);
     kube->read_only = options->read_only;
     kube->last_silence = LONG_AGO;
     kube->requests = transfers_new(loop);

@@ -18,7 +18,7 @@ void transfers_free(struct transfers *pool); /* ends what is left, without calli
  * transfers may run before it returns; no `done` does. */
 void transfers_hurry(struct transfers *pool);
 
-/* A handle with kpad's defaults: no signals, HTTP(S) only, a connect timeout, TCP keep-alive, User-Agent.
+/* A handle with kpad's defaults: no signals, no proxy, HTTP(S) only, a connect timeout, TCP keep-alive.
  * The body is discarded unless a write function is set. CURLOPT_PRIVATE belongs to the pool. */
 CURL *transfer_easy(const char *url);
 /* Takes the handle and the header list (which may be NULL). Calls `done` exactly once, never before

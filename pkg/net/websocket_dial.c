@@ -86,7 +86,6 @@ static void connect_by_name(struct websocket_dial *dial, struct transfers *trans
     CURL *easy = transfer_easy(url);
     free(url);
     curl_easy_setopt(easy, CURLOPT_CONNECT_ONLY, 1L);
-    curl_easy_setopt(easy, CURLOPT_HTTPPROXYTUNNEL, 1L);
     dial->connecting = transfer_start(transfers, easy, NULL, on_connected, dial);
 }
 

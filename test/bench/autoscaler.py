@@ -9,12 +9,14 @@ from pathlib import Path
 
 from bench import originals, peers
 from bench.fleet import revision_name
+from harness import resolver
 from harness.activator import Link
 from harness.cluster import ONLY_BUCKET
 from harness.control_plane import ControlPlane
 from harness.kpad import REPORT_PORT, environment
 from harness.kube import LEASE, SYSTEM, dig
 from harness.process import Process
+from harness.queue_proxy import PORT
 from harness.waiting import eventually
 from harness.wire import Report, Stat, batch
 
@@ -23,7 +25,7 @@ ENVIRONMENT = {
     "POD_NAME": "autoscaler",
     "POD_IP": "192.0.2.1",  # It is only written down, in an EndpointSlice, which cannot hold a loopback address.
     "CLUSTER_DOMAIN": "cluster.local",
-    "http_proxy": peers.PROXY_URL,
+    "http_proxy": peers.PROXY_URL,  # For an autoscaler in Go, which the preloaded resolver does not reach.
 }
 
 
@@ -36,7 +38,8 @@ class Autoscaler(ExitStack):
         kubeconfig = plane.write_kubeconfig(plane.folder / "autoscaler.kubeconfig", {"token": token})
         log.unlink(missing_ok=True)
         began = time.monotonic()
-        self._process = Process([binary, "--kubeconfig", kubeconfig], log, environment(plane.folder) | ENVIRONMENT)
+        env = environment(plane.folder) | ENVIRONMENT | resolver.environment(plane.folder, peers.HOST, PORT)
+        self._process = Process([binary, "--kubeconfig", kubeconfig], log, env)
         self.callback(self._stop)
         eventually(self._is_ready, f"{binary} to be ready", 600)
         self.ready_after = time.monotonic() - began

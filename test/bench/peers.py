@@ -40,7 +40,7 @@ def running(peer: Callable[[c_double], None]) -> Iterator[c_double]:
 
 
 def answer_for_pods(scrapes: c_double) -> None:
-    """Answers as every pod's queue-proxy, and, as the HTTP proxy, for the activator behind every Service."""
+    """Answers as every pod's queue-proxy, and for the activator behind every Service."""
 
     class Connection(asyncio.Protocol):
         def connection_made(self, transport: asyncio.BaseTransport) -> None:

@@ -24,6 +24,7 @@ def test_events_are_aggregated_and_limited(shop):
     for replicas in [2, 1] * 20:
         app.annotate(scaling(min_scale=replicas, max_scale=replicas))
         app.reaches(replicas)
+    eventually(lambda: any(event["count"] > 1 for event in app.autoscaler.events()), "an Event to be repeated")
     events = app.autoscaler.events()
     assert len(events) <= 12 and 2 <= sum(event["count"] for event in events) < 40
 

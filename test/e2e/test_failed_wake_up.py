@@ -53,8 +53,8 @@ def test_a_pod_that_is_only_late_is_blamed_at_the_deadline(cluster, shop, failur
 
 
 def test_the_cause_outlives_the_pods_and_a_restart(cluster, kpad, shop):
-    cluster.configure(activation_timeout_buffer="1s")
     app = wake_into(Failure.IMAGE_PULL, shop, serving(progress_deadline="2s"))
+    cluster.configure(activation_timeout_buffer="1s")
     app.reaches(1)
     app.load(0)
     app.runs(0)
@@ -74,8 +74,8 @@ def test_the_cause_outlives_the_pods_and_a_restart(cluster, kpad, shop):
 
 
 def test_pods_that_never_start_go_when_their_callers_have_left(cluster, shop):
-    cluster.configure(activation_timeout_buffer="1s")
     app = wake_into(Failure.CRASH_LOOP, shop, serving(progress_deadline="2s"), callers=4, containerConcurrency=1)
+    cluster.configure(activation_timeout_buffer="1s")
     app.reaches(4)
     app.load(0)
     app.reaches(0)

@@ -233,13 +233,14 @@ def test_the_wall_clock_jumps(cluster):
 
     jump("+0")
     env = {
-        "LD_PRELOAD": str(libraries[0]),
         "FAKETIME_TIMESTAMP_FILE": str(offset),
         "FAKETIME_NO_CACHE": "1",
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
     }
-    kpad = cluster.start_kpad(env=env)
+    kpad = cluster.add_kpad(env=env)
+    kpad.env["LD_PRELOAD"] += f":{libraries[0]}"
+    kpad.start()
+    cluster.await_activator()
     delayed = cluster.service("delayed").deploy(scaling(target=1, scale_down_delay="30m"))
     app = cluster.service("shop").deploy(scaling(target=1))
     for each in (delayed, app):
@@ -255,7 +256,7 @@ def test_the_wall_clock_jumps(cluster):
         app.load(0)
         app.sleeps()
     assert delayed.steps == [1, 2]
-    assert kpad.log("scaled from 1 to 0")[0]["timestamp"] < objects.timestamp(-3600), "the clock did not jump"
+    assert kpad.logs("scaled from 1 to 0")["timestamp"] < objects.timestamp(-3600), "the clock did not jump"
     assert not kpad.log("lost bucket")
 
 
@@ -297,14 +298,20 @@ def test_nobody_reads_stderr(cluster):
 
 
 def test_a_hanging_webhook_does_not_hold_up_scaling(cluster, shop, kpad):
-    others = [cluster.service(f"other{number}").deploy(scaling(min_scale=1)) for number in range(20)]
+    """More writes hang than kpad sends at once. It must scale without waiting for one of them to time out."""
+    cluster.configure(min_scale=1)
+    others = [cluster.service(f"other{number}").deploy(wait=False) for number in range(20)]
     app = shop.deploy(scaling(min_scale=2, target_burst_capacity=-1))
-    kpad.api.inject(Fault(WRITES, "knative.dev", times=None, delay=60))
     for other in others:
-        other.annotate(scaling(min_scale=2))
-    others[-1].runs(2)
+        other.shows("Ready", "True")
+    hanging = kpad.api.inject(Fault(WRITES, "knative.dev", times=None, delay=120))
+    cluster.configure(min_scale=2, stable_window="7s")  # Changes each status and each Metric.
+    for other in others:
+        other.reaches(2)
+    eventually(lambda: hanging.hits, "writes to hang")
     app.annotate(scaling(min_scale=1, max_scale=1))
     app.reaches(1)
+    assert kpad.metric("kpad_api_errors_total", code="0") == 0
     kpad.api.heal()
 
 

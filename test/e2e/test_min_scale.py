@@ -56,8 +56,8 @@ def test_the_minimum_of_a_started_revision_holds_while_its_pods_fail(cluster, sh
 def test_a_revision_that_times_out_stays_at_zero_unless_some_pods_are_ready(cluster, kpad):
     cluster.configure(activation_timeout_buffer="1s")
     settings = scaling(min_scale=3) | serving(progress_deadline="3s")
-    hopeless, hopeful = (cluster.service(name).deploy(settings, failure=Failure.NOT_READY) for name in ("none", "some"))
-    hopeful.fail(Failure.NOT_READY, spared=1)
+    hopeless = cluster.service("none").deploy(settings, failure=Failure.NOT_READY)
+    hopeful = cluster.service("some").deploy(settings, failure=Failure.NOT_READY, spared=1)
     hopeless.reaches(0)
     hopeless.shows("Ready", "False", reason="ProgressDeadlineExceeded")
     hopeless.holds(0, seconds=6)

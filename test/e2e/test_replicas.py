@@ -3,6 +3,7 @@
 import signal
 import time
 from collections import Counter
+from datetime import datetime, timedelta
 
 from harness import installation, vitals
 from harness.activator import Link
@@ -14,12 +15,12 @@ from harness.waiting import eventually, stays
 from harness.wire import Report, Stat, batch
 
 BUCKET = "autoscaler-bucket-00-of-01"
-DURATION = 4
+DURATION = 8  # Of a quick Lease. A crowded machine can stall a renewal for some seconds.
 WORKLOADS = "/namespaces/default/"
 
 
 def quick_leases(cluster, buckets=1):
-    timing = {"lease_duration": f"{DURATION}s", "renew_deadline": "3s", "retry_period": "500ms"}
+    timing = {"lease_duration": f"{DURATION}s", "renew_deadline": f"{DURATION - 2}s", "retry_period": "500ms"}
     cluster.configure("config-leader-election", buckets=buckets, **timing)
 
 
@@ -79,9 +80,11 @@ def test_a_request_that_comes_as_the_leader_dies_is_served(cluster):
     app = sleeper(cluster)
     assert cluster.kube.get(LEASE, SYSTEM, BUCKET)["spec"]["leaseDurationSeconds"] == 15
     leader.kill()
+    renewed = datetime.fromisoformat(cluster.kube.get(LEASE, SYSTEM, BUCKET)["spec"]["renewTime"])
     app.load(1)
-    app.holds(0, seconds=10)
-    app.reaches(1, within=10)
+    app.reaches(1)
+    acquired = datetime.fromisoformat(cluster.kube.get(LEASE, SYSTEM, BUCKET)["spec"]["acquireTime"])
+    assert acquired - renewed >= timedelta(seconds=15)
     assert cluster.holder() == standby.identity
 
 

@@ -27,9 +27,11 @@ def test_a_running_delay_is_kept(shop, kpad):
     app.load(3)
     app.runs(3)
     app.load(0)
-    kpad.restart()
-    app.holds(3, seconds=WINDOW + 3)
+    kpad.stop()
+    restarted = time.monotonic()
+    kpad.start()
     eventually(lambda: app.replicas < 3, "the scale-down")
+    assert time.monotonic() - restarted >= WINDOW + 3
 
 
 def test_scaling_up_works_from_the_first_sample(cluster, shop, kpad):

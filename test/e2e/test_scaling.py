@@ -5,6 +5,7 @@ import pytest
 from harness import installation
 from harness.kube import METRIC, SKS
 from harness.objects import AUTOSCALING, annotations_of, labels_of, scaling
+from harness.pod_states import Failure
 from harness.waiting import eventually
 
 
@@ -45,6 +46,7 @@ def test_a_new_revision_gets_its_serverless_service_metric_and_status(shop):
 
 def test_a_deleted_or_edited_child_is_restored(shop):
     app = shop.deploy(scaling(min_scale=1))
+    app.awaits(METRIC)
     app.delete(METRIC)
     app.patch({"spec": {"protocolType": "h2c"}}, SKS)
     eventually(lambda: app.get(METRIC), "a new Metric")
@@ -113,9 +115,10 @@ def test_the_activator_is_in_the_path_while_burst_capacity_is_short(shop):
 
 
 def test_a_revision_is_ready_only_at_its_initial_scale(shop):
-    app = shop.deploy(scaling(initial_scale=3), start_delay=3, wait=False)
+    app = shop.deploy(scaling(initial_scale=3), failure=Failure.STARTING, spared=2)
     app.autoscaler.shows("Active", "Unknown", reason="Queued")
     assert app.autoscaler.condition("ScaleTargetInitialized")["status"] == "Unknown"
+    app.recover()
     app.shows("Ready", "True")
     assert app.steps[0] == len(app.workload.ready_pods) == 3
 

@@ -137,9 +137,12 @@ def test_a_pin_at_zero_stops_a_busy_service_behind_the_activator(shop):
 
 def test_a_pin_with_an_end_lifts_itself(shop):
     app = shop.deploy(scaling(min_scale=1, max_scale=1))
-    shop.annotate(serving(service_pinned_scale=f"3 until {objects.timestamp(offset=6)}"))
+    shop.annotate(serving(service_pinned_scale=f"3 until {objects.timestamp(offset=3600)}"))
     app.reaches(3)
+    end = objects.timestamp(offset=4)
+    shop.annotate(serving(service_pinned_scale=f"3 until {end}"))
     app.reaches(1)
+    assert objects.timestamp() >= end
     shop.loses("ScalePinned")
 
 

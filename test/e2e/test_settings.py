@@ -15,8 +15,8 @@ def test_cluster_defaults_apply_to_running_revisions_and_annotations_beat_them(c
     cluster.configure(container_concurrency_target_default=3, stable_window="8s")
     plain.reaches(4)
     annotated.reaches(2)
-    eventually(lambda: plain.get(METRIC)["spec"]["stableWindow"] == 8e9, "the Metric's new window")
-    assert annotated.get(METRIC)["spec"]["stableWindow"] == 7e9
+    eventually(lambda: plain.awaits(METRIC)["spec"]["stableWindow"] == 8e9, "the Metric's new window")
+    assert annotated.awaits(METRIC)["spec"]["stableWindow"] == 7e9
 
 
 def test_a_reload_logs_the_old_and_the_new_value(cluster, kpad):
@@ -40,13 +40,13 @@ def test_a_bad_value_at_start_gives_way_to_the_default(cluster):
     cluster.start_kpad().logs("stable-window", "soon")
     app = cluster.service("shop").deploy()
     app.reaches(2)
-    assert app.get(METRIC)["spec"]["stableWindow"] == 60e9
+    assert app.awaits(METRIC)["spec"]["stableWindow"] == 60e9
 
 
 def test_a_deleted_config_map_changes_nothing(cluster, shop):
     app = shop.deploy(scaling(min_scale=1))
     cluster.kube.delete(CONFIG_MAP, SYSTEM, "config-autoscaler")
-    assert shop.deploy().get(METRIC)["spec"] == app.get(METRIC)["spec"] | {"scrapeTarget": "shop-00002-private"}
+    assert shop.deploy().awaits(METRIC)["spec"] == app.awaits(METRIC)["spec"] | {"scrapeTarget": "shop-00002-private"}
 
 
 @pytest.mark.parametrize("key", ["scale-down-dealy", "scaleDownDelay"])

@@ -2,6 +2,7 @@
 
 from harness.kube import METRIC, SKS
 from harness.objects import scaling
+from harness.pod_states import Failure
 from harness.service_network import DOMAIN
 from harness.waiting import eventually
 
@@ -16,7 +17,7 @@ def test_the_last_pod_goes_after_proxy_mode_an_inactive_status_and_the_probe(clu
     earlier = [str(write.body) for write in kpad.api.writes() if write.at < to_zero.at and write.status == 200]
     assert any("NoTraffic" in body for body in earlier) and any("Proxy" in body for body in earlier)
     probe = cluster.network.requests[0]
-    assert probe.target.startswith(f"http://{app.name}.default.svc.{DOMAIN}")
+    assert probe.headers["host"] == f"{app.name}.default.svc.{DOMAIN}"
     assert probe.headers["user-agent"] == "Knative-Autoscaling-Probe"
 
 
@@ -24,7 +25,7 @@ def test_an_h2c_revision_is_probed_on_port_81(cluster, shop):
     app = shop.deploy(containers=[{"name": "app", "image": "grpc", "ports": [{"name": "h2c", "containerPort": 8080}]}])
     app.sleeps()
     assert app.get(SKS)["spec"]["protocolType"] == "h2c"
-    assert f".svc.{DOMAIN}:81/" in cluster.network.requests[0].target
+    assert cluster.network.requests[0].headers["host"].endswith(f".svc.{DOMAIN}:81")
 
 
 def test_a_failing_probe_keeps_the_last_pod_and_says_why(shop):
@@ -97,9 +98,10 @@ def test_a_revision_born_asleep_is_ready_and_is_not_scraped_or_woken(shop):
 
 def test_a_wake_up_is_queued_until_a_pod_is_ready(shop):
     app = shop.deploy_asleep()
-    app.workload.start_delay = 3
+    app.fail(Failure.STARTING)
     app.load(1)
     app.autoscaler.shows("Active", "Unknown", reason="Queued")
+    app.recover()
     app.autoscaler.shows("Active", "True")
     eventually(lambda: app.get()["status"].get("actualReplicas") == 1, "the Revision to count its pod")
     assert app.steps == [0, 1]

@@ -75,6 +75,12 @@ def failure_status(code: int, message: str) -> dict[str, object]:
     }
 
 
+def abort(transport: asyncio.Transport | None) -> None:
+    """asyncio's TLS transport raises if it is aborted after it was closed."""
+    if transport and not transport.is_closing():
+        transport.abort()
+
+
 class ApiProxy:
     """Speaks HTTP/1.1 over TLS, with the API server's own certificate, and passes credentials through."""
 
@@ -155,8 +161,7 @@ class ApiProxy:
             self._listener.close()
             self._listener = None
         for connection in self._server.connections:
-            if connection.transport:
-                connection.transport.abort()
+            abort(connection.transport)
         for watch in self._watches:
             watch.upstream.close()
 
@@ -164,11 +169,12 @@ class ApiProxy:
         with contextlib.suppress(aiohttp.ClientError, OSError):
             if (response := await self._answer(request)) is not None:
                 return response
-        if request.transport:
-            request.transport.abort()
+        abort(request.transport)
         raise asyncio.CancelledError
 
     async def _answer(self, request: web.BaseRequest) -> web.StreamResponse | None:
+        if not self._listener:  # Its connection was still in the TLS handshake when the outage began.
+            return None
         body = await request.read()
         headers = {name: value for name, value in request.headers.items() if name.lower() not in HOP_HEADERS}
         is_json = body and "json" in request.content_type
@@ -181,6 +187,8 @@ class ApiProxy:
         fault = next((fault for fault in self._faults if fault.matches(exchange)), Fault())
         fault.hits += 1
         await asyncio.sleep(fault.delay)
+        if self._session.closed:
+            return None
         if fault.status:
             exchange.status = fault.status
             extra = {} if fault.retry_after is None else {"Retry-After": str(fault.retry_after)}

@@ -64,6 +64,10 @@ class Cache:
             self._kube.delete(kind, *key)
             self._forget(kind, obj)
 
+    def refresh(self, kind: Kind) -> None:
+        """Catches up with the API server, for when the order of changes to two kinds matters."""
+        self._list(kind)
+
     def close(self) -> None:
         self._closed.set()
         for open_socket in list(self._sockets.values()):

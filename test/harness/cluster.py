@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from harness import installation, objects
+from harness import installation, objects, resolver
 from harness.activator import Activator, Key, Link
 from harness.api_proxy import ApiProxy
 from harness.control_plane import ControlPlane
@@ -75,7 +75,8 @@ class Cluster(ExitStack):
         if proxy:
             self.callback(proxy.close)
         folder = self.folder / (name or f"autoscaler-{len(self.replicas)}")
-        env = {"http_proxy": self.network.url, **(env or {})}
+        env = {**resolver.environment(self.plane.folder, self.network.ip, self.network.port), **(env or {})}
+        installation.await_rights(self.kube, account)
         replica = Kpad(self.plane, folder, account=account, proxy=proxy, flags=flags, env=env, ip=ip)
         self.callback(replica.stop)
         self.replicas.append(replica)

@@ -30,6 +30,10 @@ class Handle:
         """Empty if there is no such object."""
         return self._world.cache.get(kind or self.kind, self.key) or {}
 
+    def awaits(self, kind: Kind) -> Json:
+        """Waits for the object, and returns it."""
+        return eventually(lambda: self.get(kind), f"{kind.name} {self}")
+
     def patch(self, patch: Json, kind: Kind | None = None) -> None:
         self._world.cache.patch(kind or self.kind, self.key, patch)
 
@@ -167,6 +171,7 @@ class Configuration:
         annotations: Annotations | None = None,
         *,
         failure: Failure | None = None,
+        spared: int = 0,
         start_delay: float = 0,
         wait: bool = True,
         **spec: object,
@@ -175,6 +180,7 @@ class Configuration:
         generation = next(self._generations)
         revision = Revision(self._world, self._activator, self.namespace, f"{self.name}-{generation:05}")
         revision.workload.failure, revision.workload.start_delay = failure, start_delay
+        revision.workload.spared = spared
         self.revisions.append(revision)
         with self._world.lock:
             owner = self._adopt({"metadata": {"annotations": annotations or {}}, "spec": spec})

@@ -1,6 +1,7 @@
 """What an install of Knative Serving and kpad leaves on the API server: CRDs, accounts and ConfigMaps."""
 
 import copy
+import functools
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from harness.kube import (
     Json,
     Kind,
     Kube,
+    dig,
     key_of,
     kind_of,
 )
@@ -31,6 +33,12 @@ from harness.waiting import eventually
 
 RBAC = ROOT / "deploy/rbac.yaml"
 ACCOUNT = "kpad"
+
+ROLE = Kind("rbac.authorization.k8s.io/v1", "Role", "roles")
+ROLE_BINDING = Kind("rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings")
+CLUSTER_ROLE = Kind("rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles")
+CLUSTER_ROLE_BINDING = Kind("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings")
+ACCESS_REVIEW = Kind("authorization.k8s.io/v1", "SubjectAccessReview", "subjectaccessreviews")
 
 STOCK_CONFIG: dict[str, dict[str, str]] = {
     "config-autoscaler": {},
@@ -66,6 +74,31 @@ def await_served(kube: Kube, kind: Kind) -> None:
             return False
 
     eventually(served, f"the API server to serve {kind.plural}")
+
+
+def await_rights(kube: Kube, account: str) -> None:
+    """The authorizer learns of roles and bindings through watches, so a new account is refused for a moment."""
+    subject = {"kind": SERVICE_ACCOUNT.name, "name": account, "namespace": SYSTEM}
+    for binding in kube.items(CLUSTER_ROLE_BINDING) + kube.items(ROLE_BINDING, SYSTEM):
+        if subject not in binding.get("subjects", []):
+            continue
+        kind, namespace = (ROLE, SYSTEM) if binding["roleRef"]["kind"] == ROLE.name else (CLUSTER_ROLE, None)
+        for rule in dig(kube.get(kind, namespace, binding["roleRef"]["name"]), "rules", default=[])[:1]:
+            eventually(functools.partial(_is_allowed, kube, account, rule), f"{account} to be granted {rule}")
+
+
+def _is_allowed(kube: Kube, account: str, rule: Json) -> bool:
+    resource, _, subresource = rule["resources"][0].partition("/")
+    request = {
+        "namespace": SYSTEM,
+        "verb": rule["verbs"][0],
+        "group": rule["apiGroups"][0],
+        "resource": resource,
+        "subresource": subresource,
+        "name": rule.get("resourceNames", [""])[0],
+    }
+    spec = {"user": f"system:serviceaccount:{SYSTEM}:{account}", "resourceAttributes": request}
+    return bool(kube.request("POST", ACCESS_REVIEW.path(), {"spec": spec})["status"]["allowed"])
 
 
 def read_manifests(path: Path) -> list[Json]:

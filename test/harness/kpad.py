@@ -16,7 +16,7 @@ from harness.installation import ACCOUNT
 from harness.kube import SYSTEM, UNREACHABLE, Json
 from harness.process import Process
 from harness.service_network import DOMAIN
-from harness.waiting import eventually
+from harness.waiting import PATIENCE, eventually
 
 BINARY = Path(os.environ.get("KPAD", ROOT / "build/kpad")).absolute()
 REPORT_PORT, EXPLAIN_PORT, METRICS_PORT = 8080, 8008, 9090
@@ -27,8 +27,10 @@ SAMPLE = re.compile(r"^(\w+)(?:\{(.*)\})? (\S+)$", re.MULTILINE)
 
 def environment(home: Path) -> dict[str, str]:
     """None of the developer's own kubeconfig or proxies can reach kpad through this."""
-    kept = ("PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", "LLVM_PROFILE_FILE", "GCOV_PREFIX")
-    return {name: os.environ[name] for name in kept if name in os.environ} | {"HOME": str(home)}
+    kept = ("PATH", "UBSAN_OPTIONS", "LSAN_OPTIONS", "LLVM_PROFILE_FILE", "GCOV_PREFIX")
+    # ASan would refuse to start behind a preloaded library.
+    own = {"HOME": str(home), "ASAN_OPTIONS": "verify_asan_link_order=0:" + os.environ.get("ASAN_OPTIONS", "")}
+    return {name: os.environ[name] for name in kept if name in os.environ} | own
 
 
 def run(*args: str | Path) -> subprocess.CompletedProcess[str]:
@@ -163,7 +165,7 @@ class Kpad:
         return eventually(lambda: self.log(*words, **fields), f"a log line with {words} {fields or ''}")[0]
 
     def get(self, port: int, path: str, headers: Mapping[str, str] | None = None) -> tuple[int, str]:
-        with closing(http.client.HTTPConnection(self.ip, port, timeout=10)) as connection:
+        with closing(http.client.HTTPConnection(self.ip, port, timeout=PATIENCE)) as connection:
             connection.request("GET", path, headers=headers or {})
             response = connection.getresponse()
             return response.status, response.read().decode()

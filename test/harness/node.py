@@ -41,6 +41,8 @@ class Node:
 
         replicas = deployment["spec"]["replicas"]
         allowed = min(replicas, workload.spared) if workload.failure is Failure.QUOTA else replicas
+        if len(workload.pods) > allowed > 0:
+            self._cache.refresh(POD)  # The watch may not yet have brought the costs that were written before.
         while len(workload.pods) > allowed:
             victim = min(workload.pods, key=lambda pod: self._worth(namespace, pod))
             self._cache.delete(POD, (namespace, victim.name))

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from harness import background
+from harness.waiting import PATIENCE
 
 
 class Process:
@@ -47,7 +48,7 @@ class Process:
     def signal(self, number: int) -> None:
         self._popen.send_signal(number)
 
-    def wait(self, within: float = 20) -> int:
+    def wait(self, within: float = PATIENCE) -> int:
         """Returns the exit status, negative for a signal. A process that does not end in time is killed."""
         try:
             return self._popen.wait(within)

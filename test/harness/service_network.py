@@ -1,4 +1,4 @@
-"""Cluster DNS and Services, as the HTTP proxy that kpad is given in `http_proxy`. It resolves no real name."""
+"""Cluster DNS and Services, as one server that every name leads to (see resolver.py). It tells them apart by Host."""
 
 import asyncio
 import contextlib
@@ -16,27 +16,29 @@ DOMAIN = "cluster.local"
 class ServiceNetwork:
     def __init__(self, ip: str, find: Callable[[tuple[str, str]], Workload | None]) -> None:
         """`find` gives the workload of a namespace and a revision's name."""
-        self.tunnels: dict[str, tuple[str, int]] = {}  # Where a CONNECT to each "name:port" leads.
+        self.tunnels: dict[str, tuple[str, int]] = {}  # Where a connection or a CONNECT to each "name:port" leads.
         self.requests: list[Request] = []  # All but scrapes.
         self._find = find
         self._random = random.Random(1)
         self._clients: set[asyncio.StreamWriter] = set()
         self._server = background.run(asyncio.start_server(self._serve, ip, 0))
-        self.url = f"http://{ip}:{self._server.sockets[0].getsockname()[1]}"
+        self.ip, self.port = self._server.sockets[0].getsockname()
+        self.url = f"http://{ip}:{self.port}"  # For use as an HTTPS proxy.
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._clients.add(writer)
         with contextlib.closing(writer), contextlib.suppress(OSError, asyncio.IncompleteReadError):
-            request = Request.parse(await reader.readuntil(END_OF_HEAD))
-            if request.method == "CONNECT":
-                await self._tunnel(request, reader, writer)
+            head = await reader.readuntil(END_OF_HEAD)
+            request = Request.parse(head)
+            if request.headers["host"] in self.tunnels:
+                await self._tunnel(head, reader, writer)
             elif (reply := await self._answer(request)) is not None:
                 writer.write(reply.replace(b"\r\n", b"\r\nConnection: close\r\n", 1))
                 await reader.read()
         self._clients.discard(writer)
 
     async def _answer(self, request: Request) -> bytes | None:
-        url = urlsplit(request.target)
+        url = urlsplit("//" + request.headers["host"])
         name, _, rest = (url.hostname or "").partition(".")
         namespace, _, suffix = rest.partition(".")
         if url.port == queue_proxy.PORT and name.endswith("-private"):
@@ -59,13 +61,14 @@ class ServiceNetwork:
         await asyncio.sleep(chosen.scraping().delay)
         return chosen.reply(request, through_service=True)
 
-    async def _tunnel(self, request: Request, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _tunnel(self, head: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        request = Request.parse(head)
         self.requests.append(request)
-        if request.target not in self.tunnels:
-            writer.write(response(502, b"no such Service"))
-            return
-        far_reader, far_writer = await asyncio.open_connection(*self.tunnels[request.target])
-        writer.write(b"HTTP/1.1 200 OK" + END_OF_HEAD)
+        far_reader, far_writer = await asyncio.open_connection(*self.tunnels[request.headers["host"]])
+        if request.method == "CONNECT":
+            writer.write(b"HTTP/1.1 200 OK" + END_OF_HEAD)
+        else:
+            far_writer.write(head)
         await asyncio.gather(pipe(reader, far_writer), pipe(far_reader, writer))
 
     def close(self) -> None:
