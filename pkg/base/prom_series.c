@@ -157,3 +157,11 @@ uint64_t prom_series_id(const struct prom_series *series)
     }
     return id;
 }
+
+void prom_put_quoted(struct buf *out, const char *text)
+{
+    buf_puts(out, "\"");
+    for (; *text; text++)
+        buf_printf(out, "%s%c", strchr("\"\\\n", *text) ? "\\" : "", *text == '\n' ? 'n' : *text);
+    buf_puts(out, "\"");
+}

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/buf.h"
 #include "base/err.h"
 
 enum { PROM_LABELS_MAX = 128 };
@@ -30,6 +31,9 @@ bool prom_series_read(struct prom_series *series, const char **text, struct aren
 bool prom_series_matches(const struct prom_series *series, const struct prom_series *selector);
 /* Tells apart the series of one metric, in whatever order their labels stand. */
 uint64_t prom_series_id(const struct prom_series *series);
+
+/* Appends a label's value, with its quotes and escapes. */
+void prom_put_quoted(struct buf *out, const char *text);
 
 static inline const char *skip_blanks(const char *text)
 {

@@ -28,10 +28,11 @@ struct facts {
 
     /* From the tracker. */
     struct demand demand;
-    bool load_unknown;        /* there are ready pods, and no word yet of their load */
-    msec heard;               /* when a report or a scrape last came, or LONG_AGO */
-    msec blind_since;         /* no pod can be scraped; or NEVER */
-    const char *scrape_error; /* why, if that is known, or NULL; borrowed from the tracker */
+    const struct signal_set *signals; /* NULL unless the revision lists any; borrowed */
+    bool load_unknown;                /* there are ready pods, and no word yet of their load */
+    msec heard;                       /* when a report or a scrape last came, or LONG_AGO */
+    msec blind_since;                 /* no pod can be scraped; or NEVER */
+    const char *scrape_error;         /* why, if that is known, or NULL; borrowed from the tracker */
     /* The last checks before zero; each LONG_AGO until it happens. */
     msec probe_passed; /* a probe reached the activator */
     msec pods_idle;    /* every pod, asked afresh, had no request */

@@ -1,5 +1,7 @@
 #include "scaling/holds.h"
 
+#include "scaling/signal_set.h"
+
 static msec delay_of(const struct facts *facts)
 {
     return is_unreachable(facts) ? 0 : facts->settings->scale_down_delay;
@@ -70,10 +72,11 @@ struct bound hold_for_delay(const struct facts *facts)
 struct bound hold_for_tolerance(const struct facts *facts)
 {
     const struct settings *settings = facts->settings;
-    double lowered_target = settings->target * (1 - settings->scale_down_tolerance);
+    double lowered = 1 - settings->scale_down_tolerance;
+    double pods =
+        fmax(facts->demand.stable / (settings->target * lowered), signal_set_load(facts->signals) / lowered);
 
-    return pods_if(settings->scale_down_tolerance > 0,
-                   with_spare(to_pods(ceil(facts->demand.stable / lowered_target)), facts));
+    return pods_if(settings->scale_down_tolerance > 0, with_spare(to_pods(ceil(pods)), facts));
 }
 
 struct bound hold_for_step(const struct facts *facts)

@@ -4,6 +4,8 @@
 #include "scaling/giving_up.h"
 #include "scaling/holds.h"
 #include "scaling/limits.h"
+#include "scaling/signal_rules.h"
+#include "scaling/signal_set.h"
 #include "scaling/words.h"
 
 /* Beside the settings. */
@@ -57,6 +59,8 @@ const char *rule_name(enum rule rule, const struct facts *facts)
 {
     const struct share *share = share_behind(rule, facts);
 
+    if (rule == RULE_LOAD && is_led_by_signal(facts))
+        return "signal";
     if (rule == RULE_LOAD)
         return facts->demand.allowed == 0 ? "idle"
                : facts->demand.panicking  ? "panic"
@@ -83,6 +87,8 @@ void rule_put_source(struct buf *out, enum rule rule, const struct facts *facts)
 
     if (share)
         buf_printf(out, "annotation on Route %s", share->route);
+    else if (rule == RULE_LOAD && is_led_by_signal(facts))
+        settings_put_source(out, facts->settings, SET_SIGNALS);
     else
         settings_put_source(out, facts->settings, (enum setting)RULES[rule].source);
 }

@@ -12,7 +12,7 @@ struct tracker {
     msec next_sample, next_decision;
 
     /* The revision, as last followed. */
-    struct settings settings;
+    struct settings settings; /* its `signals` may have been freed since: the set has a copy */
     int32_t ready, replicas;
     bool unreachable, networked;
 
@@ -21,6 +21,7 @@ struct tracker {
     struct load level;    /* of the latest sample */
     int64_t level_second; /* NO_SECOND while the series are not being filled */
     msec heard;
+    struct signal_set *signals; /* NULL unless the revision lists any */
 
     bool pods_quiet; /* their last scrape showed nothing that the activators do not report */
     int failed_rounds;
@@ -80,6 +81,7 @@ void tracker_free(struct tracker *tracker)
     tracker->policy->destroy(tracker->policy_state);
     for (enum signal signal = 0; signal < SIGNAL_COUNT; signal++)
         series_free(&tracker->series[signal]);
+    signal_set_free(tracker->signals);
     meter_free(&tracker->meter);
     peak_free(&tracker->results);
     peak_free(&tracker->replica_counts);
@@ -109,6 +111,7 @@ static void see_again(struct tracker *tracker)
 void tracker_follow(struct tracker *tracker, const struct facts *facts)
 {
     tracker->settings = *facts->settings;
+    tracker->signals = signal_set_follow(tracker->signals, facts);
     tracker->ready = facts->ready;
     tracker->replicas = facts->replicas;
     tracker->unreachable = is_unreachable(facts);
@@ -120,6 +123,7 @@ void tracker_follow(struct tracker *tracker, const struct facts *facts)
 
 void tracker_add_facts(const struct tracker *tracker, struct facts *facts)
 {
+    facts->signals = tracker_signals(tracker);
     if (!tracker) {
         facts->demand = NO_DEMAND;
         facts->load_unknown = facts->ready > 0;
@@ -200,7 +204,11 @@ void tracker_decide(struct tracker *tracker, msec now)
     demand->sampled = averages.sampled;
     demand->stable = averages.stable;
     demand->panic = averages.panic;
-    apply_delay(tracker, now, tracker->policy->decide(tracker->policy_state, &input, demand));
+
+    int32_t for_requests = tracker->policy->decide(tracker->policy_state, &input, demand);
+    int32_t for_signals = signal_set_decide(tracker->signals, &input, tracker->series, demand);
+
+    apply_delay(tracker, now, MAX(for_requests, for_signals));
     /* A long request is no rps, nor is a waiting one whose first report was lost, yet each needs a pod. */
     if (now - demand->last_load <= DECISION_PERIOD)
         demand->allowed = MAX(1, demand->allowed);
@@ -271,6 +279,16 @@ bool tracker_scrape_failed(struct tracker *tracker, msec now, const char *error)
     tracker->scrape_error = xstrdup(error);
     tracker->blind_since = MIN(tracker->blind_since, now);
     return true;
+}
+
+bool tracker_signal(struct tracker *tracker, msec now, size_t index, struct signal_sample sample)
+{
+    return signal_set_record(tracker->signals, index, &tracker->settings, now, sample);
+}
+
+const struct signal_set *tracker_signals(const struct tracker *tracker)
+{
+    return tracker ? tracker->signals : NULL;
 }
 
 void tracker_probe_passed(struct tracker *tracker, msec now)

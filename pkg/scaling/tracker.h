@@ -3,7 +3,7 @@
  * both drive it. Times are on the monotonic clock, are not negative, and never go back. */
 #pragma once
 
-#include "scaling/facts.h"
+#include "scaling/signal_set.h"
 
 /* Pods are scraped this long before a decision, so that their answers are fresh. */
 #define SCRAPE_LEAD 100
@@ -46,6 +46,12 @@ bool tracker_report(struct tracker *tracker, msec now, uint64_t sender, struct l
 bool tracker_scraped(struct tracker *tracker, msec now, struct load total, struct load proxied);
 /* No pod answered. Returns true if the tracker has now gone blind, or learnt why it is. `error` is copied. */
 bool tracker_scrape_failed(struct tracker *tracker, msec now, const char *error);
+
+/* A sample of the listed signal with that index, as last followed. Returns true if the signal has now gone
+ * missing, or has a new reason to be. */
+bool tracker_signal(struct tracker *tracker, msec now, size_t index, struct signal_sample sample);
+const struct signal_set *
+tracker_signals(const struct tracker *tracker); /* borrowed; accepts and may be NULL */
 
 /* The last checks before zero. */
 enum last_look { PODS_BUSY, PODS_IDLE, PODS_SILENT };

@@ -82,6 +82,11 @@ static double weighted_average(const struct window *window, int64_t now)
     return total;
 }
 
+double window_latest(const struct window *window)
+{
+    return window->samples[window->last % window->length];
+}
+
 double window_average(const struct window *window, int64_t second, enum averaging averaging)
 {
     if (window_is_empty(window, second))

@@ -17,4 +17,5 @@ void window_resize(struct window *window, int64_t seconds);
 /* Replaces that second's sample. Seconds are not negative; one before the latest is ignored. */
 void window_set(struct window *window, int64_t second, double value);
 bool window_is_empty(const struct window *window, int64_t second);
+double window_latest(const struct window *window); /* of one that has had a sample */
 double window_average(const struct window *window, int64_t second, enum averaging averaging);

@@ -1,5 +1,7 @@
 #include "scaling/words.h"
 
+#include "scaling/signal_set.h"
+
 void put_count(struct buf *out, const struct ruling *ruling)
 {
     buf_printf(out, "%s %d", ruling->name, ruling->pods);
@@ -30,7 +32,9 @@ void put_load(struct buf *out, const struct ruling *ruling)
     const struct demand *demand = &facts->demand;
     double load = demand->panicking ? fmax(demand->stable, demand->panic) : demand->stable;
 
-    if (load > 0)
+    if (is_led_by_signal(facts))
+        signal_put_load(out, facts->signals->leader);
+    else if (load > 0)
         buf_printf(out, "%s %.10g over a target of %.10g", signal_name(target_signal(facts->settings)),
                    readable(load), readable(facts->settings->target));
     else

@@ -84,7 +84,8 @@ void settings_resolve(struct settings *settings, const struct cluster_settings *
     *settings = (struct settings){
         .other_class = values[SET_CLASS].number == CLASS_OTHER,
         .wait_goal = {values[SET_WAIT_GOAL].number, values[SET_WAIT_GOAL].time},
-        .has_signals = values[SET_SIGNALS].number > 0,
+        .signals = values[SET_SIGNALS].number > 0 ? setting_given(SET_SIGNALS, ON_REVISION, annotations).value
+                                                  : NULL,
         .signals_port = (uint16_t)values[SET_SIGNALS_PORT].number,
         .metric = (enum scaling_metric)values[SET_METRIC].number,
         .averaging = (enum averaging)values[SET_ALGORITHM].number,

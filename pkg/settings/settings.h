@@ -84,8 +84,8 @@ struct rollout_settings {
 struct settings {
     bool other_class;           /* the revision is not kpad's to scale */
     bool capacity_is_container; /* containerConcurrency decides the capacity */
-    bool has_signals;      /* their list is valid and not empty; settings_text gives it, and their path */
-    uint16_t signals_port; /* 0 for the container's serving port */
+    uint16_t signals_port;      /* 0 for the container's serving port */
+    const char *signals;        /* a valid list with entries, borrowed from the annotations; or NULL */
     struct wait_goal wait_goal;
     enum scaling_metric metric;
     enum averaging averaging;

@@ -1,23 +1,17 @@
 #include "settings/signals.h"
 
 #include <ctype.h>
+#include <math.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "base/buf.h"
 #include "base/quantity.h"
 
 #define SEPARATORS ";\r\n"
-#define SMALLEST_MEMORY_TARGET 0x1p20
+#define MIB 0x1p20
 
 enum { TEXT_MAX = 4096, PATH_MAX_LENGTH = 512 };
-
-static void put_quoted(struct buf *out, const char *text)
-{
-    buf_puts(out, "\"");
-    for (; *text; text++)
-        buf_printf(out, "%s%c", strchr("\"\\\n", *text) ? "\\" : "", *text == '\n' ? 'n' : *text);
-    buf_puts(out, "\"");
-}
 
 static bool needs_quotes(const char *name)
 {
@@ -44,17 +38,17 @@ static void put_series(struct buf *out, const struct prom_series *series)
 
     buf_printf(out, "%s%s", quoted ? "" : series->name, braces ? "{" : "");
     if (quoted)
-        put_quoted(out, series->name);
+        prom_put_quoted(out, series->name);
     for (size_t i = 0; i < series->label_count; i++) {
         const struct prom_label *label = &series->labels[i];
 
         buf_puts(out, quoted || i ? "," : "");
         if (needs_quotes(label->name))
-            put_quoted(out, label->name);
+            prom_put_quoted(out, label->name);
         else
             buf_puts(out, label->name);
         buf_puts(out, label->negated ? "!=" : "=");
-        put_quoted(out, label->value);
+        prom_put_quoted(out, label->value);
     }
     buf_puts(out, braces ? "}" : "");
 }
@@ -137,7 +131,7 @@ static bool read_target(struct signal_spec *signal, const char **at, struct aren
     if (signal->of_request && !signal_is_resource(signal))
         return err_set(err,
                        "only cpu and memory take a percentage; give the target in the metric's own unit");
-    if (signal->kind == SIGNAL_IS_MEMORY && !signal->of_request && signal->target < SMALLEST_MEMORY_TARGET)
+    if (signal->kind == SIGNAL_IS_MEMORY && !signal->of_request && signal->target < MIB)
         return err_set(err, "the target is in bytes; write a quantity such as 512Mi, or a percentage");
     return true;
 }
@@ -205,6 +199,20 @@ int signal_list_find(const struct signal_list *list, const char *name)
 
     arena_free(arena);
     return index;
+}
+
+struct amount_text signal_amount(const struct signal_spec *signal, double amount)
+{
+    bool in_mib = signal->kind == SIGNAL_IS_MEMORY && !signal->of_request;
+    const char *unit = signal->of_request ? "%" : in_mib ? "Mi" : "";
+    struct amount_text out;
+
+    amount /= in_mib ? MIB : 1;
+    if (amount >= 100)
+        snprintf(out.text, sizeof out.text, "%.10g%s", round(amount), unit);
+    else
+        snprintf(out.text, sizeof out.text, "%.3g%s", amount, unit);
+    return out;
 }
 
 /* At these, queue-proxy would count a scrape as a request, or take it for the order to drain. */

@@ -39,12 +39,25 @@ static inline bool signal_is_resource(const struct signal_spec *signal)
     return signal->kind == SIGNAL_IS_CPU || signal->kind == SIGNAL_IS_MEMORY;
 }
 
+static inline bool signal_is_of_requests(const struct signal_spec *signal)
+{
+    return signal->kind == SIGNAL_IS_CONCURRENCY || signal->kind == SIGNAL_IS_RPS;
+}
+
 /* NULL for a bad list; a text without entries gives an empty one. */
 struct signal_list *signal_list_parse(const char *text, struct err *err);
 void signal_list_free(struct signal_list *list); /* accepts NULL */
 
 /* The place in the list of the signal that `name` spells in any way, or -1. */
 int signal_list_find(const struct signal_list *list, const char *name);
+
+/* Returned by value, so that it can stand in an argument list. */
+struct amount_text {
+    char text[32];
+};
+
+/* A value or a target, for people: 0.7, 70%, 512Mi. */
+struct amount_text signal_amount(const struct signal_spec *signal, double amount);
 
 /* Whether a page may be asked for there. */
 bool signals_port_is_valid(int32_t port);
