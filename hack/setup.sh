@@ -70,7 +70,7 @@ install_ruff() {
 BUILD="gcc make libc6-dev libcurl4-openssl-dev libcjson-dev libyaml-dev libssl-dev libev-dev libwslay-dev
 	libhttp-parser-dev libprotobuf-c-dev protobuf-c-compiler uthash-dev libcsv-dev libglib2.0-dev pkgconf"
 DEMO="python3 python3-aiohttp python3-yaml openssl curl ca-certificates tzdata"
-TEST="libcmocka-dev python3-pytest python3-pytest-xdist faketime"
+TEST="libcmocka-dev python3-pytest python3-pytest-xdist python3-prometheus-client faketime"
 FUZZ="clang libclang-rt-dev"
 LINT="clang-format clang-tidy shellcheck mypy python3-typeshed"
 

@@ -64,6 +64,14 @@ static void print_load(const cJSON *load)
     row("Panic", "%s%s", flag(load, "panicking") ? "yes, until " : "no", text(load, "panicUntil"));
 }
 
+static void print_signals(const cJSON *signals)
+{
+    const cJSON *signal;
+
+    cJSON_ArrayForEach (signal, signals)
+        row("Signal", "%s: %s", text(signal, "name"), text(signal, "summary"));
+}
+
 static void print_rules(const cJSON *rules)
 {
     const char *label = "Rules";
@@ -105,6 +113,7 @@ static void print_revision(const cJSON *revision)
     row("Routing", "%s; %s%s names it", text(revision, "reachability"), *route ? "Route " : "no Route",
         route);
     print_load(JSON_AT(revision, "load"));
+    print_signals(JSON_AT(revision, "signals"));
     print_rules(JSON_AT(revision, "rules"));
     row("Next", "%s", text(revision, "next"));
 }

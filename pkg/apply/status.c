@@ -5,9 +5,10 @@
 #include "apply/patch.h"
 #include "base/clock.h"
 #include "knative/resources.h"
+#include "scaling/signal_set.h"
 
 /* Ready sums up the ones before it, of which the earlier takes precedence. */
-enum { ACTIVE, SKS_READY, INITIALIZED, READY, HEALTH, SCRAPABLE, PINNED, EDIT_COUNT };
+enum { ACTIVE, SKS_READY, INITIALIZED, READY, HEALTH, SCRAPABLE, SIGNALS, PINNED, EDIT_COUNT };
 
 /* The status that the plan asks for. It points into itself and into the store. */
 struct status {
@@ -17,6 +18,7 @@ struct status {
     struct condition conditions[EDIT_COUNT];
     struct pin_notice pin;
     char not_owned[384];
+    char missing_signals[2048];
 };
 
 const struct condition *status_pin_notice(struct pin_notice *notice, int32_t total, msec ends)
@@ -93,12 +95,38 @@ static const struct condition *scrapable_condition(struct condition *fresh, cons
     return fresh;
 }
 
+/* It has the reason of the first signal that is missing, and the details of as many as fit. */
+static const struct condition *signals_condition(struct status *status, const struct signal_set *set)
+{
+    struct buf message = {.limit = sizeof status->missing_signals - 1};
+    const char *reason = NULL;
+
+    for (size_t i = 0; set && i < set->list->count; i++) {
+        const struct signal_state *signal = &set->signals[i];
+
+        if (!signal->reason)
+            continue;
+        buf_printf(&message, "%sNo pod has a value for %s: %s.", reason ? " " : "", signal->spec->name,
+                   signal->detail);
+        reason = reason ? reason : signal->reason;
+    }
+    memcpy(status->missing_signals, buf_text(&message), message.length + 1);
+    buf_free(&message);
+    status->conditions[SIGNALS] = (struct condition){
+        .status = TRUTH_FALSE, .severity = "Warning", .reason = reason, .message = status->missing_signals};
+    return reason ? &status->conditions[SIGNALS] : NULL;
+}
+
 static void plan_conditions(struct status *status, const struct snapshot *snapshot)
 {
-    static const char *const TYPES[EDIT_COUNT] = {
-        CONDITION_ACTIVE,      CONDITION_SKS_READY,          CONDITION_INITIALIZED,
-        CONDITION_READY,       CONDITION_ACTIVATION_HEALTHY, CONDITION_PODS_SCRAPABLE,
-        CONDITION_SCALE_PINNED};
+    static const char *const TYPES[EDIT_COUNT] = {CONDITION_ACTIVE,
+                                                  CONDITION_SKS_READY,
+                                                  CONDITION_INITIALIZED,
+                                                  CONDITION_READY,
+                                                  CONDITION_ACTIVATION_HEALTHY,
+                                                  CONDITION_PODS_SCRAPABLE,
+                                                  CONDITION_SIGNALS_AVAILABLE,
+                                                  CONDITION_SCALE_PINNED};
     const struct share *pin = &snapshot->facts.standing.pin;
     struct conditions stored = snapshot->state->autoscaler->object.conditions;
     struct condition *conditions = status->conditions;
@@ -109,6 +137,7 @@ static void plan_conditions(struct status *status, const struct snapshot *snapsh
     edits[HEALTH].value = diagnose(&snapshot->facts, snapshot->symptom,
                                    conditions_find(stored, TYPES[HEALTH]), &conditions[HEALTH]);
     edits[SCRAPABLE].value = scrapable_condition(&conditions[SCRAPABLE], snapshot);
+    edits[SIGNALS].value = signals_condition(status, snapshot->facts.signals);
     edits[PINNED].value = pin->route ? status_pin_notice(&status->pin, pin->total, pin->ends) : NULL;
     edits[ACTIVE].restamp = snapshot->plan.restamp;
     conditions[ACTIVE] = active_condition(status, snapshot);

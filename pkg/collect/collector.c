@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "collect/last_checks.h"
+#include "collect/signal_reader.h"
 #include "net/watcher.h"
 #include "scaling/tracker.h"
 
@@ -13,6 +14,7 @@
 struct collector {
     struct collector_options options;
     msec last_phase;
+    struct shared_usage usage;
 };
 
 struct collector *collector_new(const struct collector_options *options)
@@ -56,6 +58,9 @@ static void await_tick(struct measuring *measuring)
 static void tick(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED int events)
 {
     struct measuring *measuring = CONTAINER_OF(timer, struct measuring, tick);
+
+    signal_reader_sample(measuring->signals);
+
     struct tick tick = tracker_tick(measuring->state->tracker, clock_mono());
 
     if (tick.scrape && measuring->scraper)
@@ -93,6 +98,7 @@ void collector_release(struct revision_state *state)
     ev_timer_stop(measuring->options->scraping->loop, &measuring->tick);
     last_checks_reset(measuring);
     scraper_free(measuring->scraper);
+    signal_reader_free(measuring->signals);
     free(measuring);
     tracker_free(state->tracker);
     state->measuring = NULL;
@@ -162,6 +168,8 @@ void collector_follow(struct collector *collector, struct snapshot *snapshot)
             start_measuring(collector, state);
         tracker_follow(state->tracker, &snapshot->facts);
         follow_pods(state->measuring, &snapshot->facts);
+        state->measuring->signals =
+            signal_reader_follow(state->measuring->signals, &collector->options, &collector->usage, snapshot);
     }
     tracker_add_facts(state->tracker, &snapshot->facts);
 }

@@ -14,6 +14,7 @@ struct measuring {
     uint32_t pod_changes;    /* that the scraper knows of */
     int32_t ready;
     msec stable_window;
+    struct signal_reader *signals; /* NULL unless the revision lists any */
 
     /* Before pods are removed. */
     struct probe *probe;

@@ -7,6 +7,7 @@
 /* All that it points to must outlive the collector. */
 struct collector_options {
     struct store *store;
+    struct kube *kube; /* for metrics.k8s.io */
     struct notifier *notifier;
     struct counters *counters;
     struct scrape_context *scraping;

@@ -184,6 +184,7 @@ static void make_parts(struct controller *controller)
         .store = store,
         .notifier = parts->notifier,
         .counters = &controller->counters,
+        .kube = controller->kube,
         .scraping = &controller->scraping,
         .cluster_domain = options->cluster_domain,
         .hears_activators = destination,

@@ -13,6 +13,7 @@
 /* kpad's own. */
 #define CONDITION_ACTIVATION_HEALTHY "ActivationHealthy"
 #define CONDITION_PODS_SCRAPABLE "PodsScrapable"
+#define CONDITION_SIGNALS_AVAILABLE "SignalsAvailable"
 #define CONDITION_SCALE_PINNED "ScalePinned"
 
 enum truth { TRUTH_UNKNOWN, TRUTH_TRUE, TRUTH_FALSE };

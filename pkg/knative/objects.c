@@ -9,6 +9,7 @@
 #include "knative/words.h"
 
 #define CLASS_ANNOTATION "autoscaling.knative.dev/class"
+#define SIGNALS_ANNOTATION "autoscaling.knative.dev/signals"
 #define CLASS_KPA "kpa.autoscaling.knative.dev"
 
 static const cJSON *label(const cJSON *json, const char *key)
@@ -98,6 +99,8 @@ static void decode_revision(struct object *object, const cJSON *json, UNUSED str
                               : streq(state, "pending") ? ROUTING_PENDING
                                                         : ROUTING_UNSET;
     revision->request_timeout = timeout > 0 ? timeout * SECOND : DEFAULT_REQUEST_TIMEOUT;
+    if (pairs_get(revision->annotations, SIGNALS_ANNOTATION))
+        revision->container = serving_container_decode(&object->arena, JSON_AT(json, "spec"));
 }
 
 static void decode_deployment(struct object *object, const cJSON *json, UNUSED struct instant now)

@@ -4,6 +4,7 @@
 
 #include "base/pairs.h"
 #include "knative/conditions.h"
+#include "knative/container.h"
 
 #define LABEL_REVISION "serving.knative.dev/revision"
 #define LABEL_REVISION_UID "serving.knative.dev/revisionUID"
@@ -74,6 +75,7 @@ struct revision {
     int64_t ordinal; /* the generation of the Configuration that made it */
     enum routing_state routing_state;
     msec request_timeout;
+    const struct serving_container *container; /* NULL unless it is annotated with signals */
 };
 
 struct deployment {

@@ -1,6 +1,7 @@
 #include "observe/explain.h"
 
 #include "base/clock.h"
+#include "observe/signal_report.h"
 #include "store/snapshot.h"
 
 #define PATH "/explain"
@@ -130,6 +131,7 @@ static void add_plan(cJSON *json, const struct explainer *explainer, const struc
     put_next(&text, explainer, snapshot);
     add_text(json, "next", &text);
     add_load(cJSON_AddObjectToObject(json, "load"), snapshot);
+    explain_signals(json, facts);
     add_warnings(cJSON_AddArrayToObject(json, "warnings"), snapshot->state->autoscaler->object.conditions);
 
     cJSON *rules = cJSON_AddArrayToObject(json, "rules");

@@ -3,6 +3,8 @@
 #include "base/log.h"
 #include "net/host_port.h"
 #include "observe/notes.h"
+#include "observe/signal_report.h"
+#include "scaling/tracker.h"
 
 #define DEFAULT_PORT 9090
 #define SERIES_PER_PART 200
@@ -104,7 +106,7 @@ static void put_process(struct buf *out, const struct metric_sources *sources)
     put_counters(out, sources);
 }
 
-enum series {
+enum revision_series {
     DESIRED,
     REQUESTED,
     READY,
@@ -119,7 +121,8 @@ enum series {
     RPS_STABLE,
     RPS_PANIC,
     RPS_TARGET,
-    SERIES_COUNT
+    PER_SIGNAL, /* the first of the enum signal_gauge */
+    SERIES_COUNT = PER_SIGNAL + GAUGE_MISSING + 1
 };
 
 static const struct {
@@ -139,13 +142,36 @@ static const struct {
     [RPS_STABLE] = {"kn_revision_rps_stable_per_second", "Requests a second, over the stable window."},
     [RPS_PANIC] = {"kn_revision_rps_panic_per_second", "Requests a second, over the panic window."},
     [RPS_TARGET] = {"kn_revision_rps_target_per_second", "Requests a second that one pod shall have."},
+    [PER_SIGNAL + GAUGE_VALUE] = {"kpad_signal_value", "A signal's latest value on the average pod."},
+    [PER_SIGNAL + GAUGE_TARGET] = {"kpad_signal_target", "What one pod shall carry of a signal."},
+    [PER_SIGNAL + GAUGE_DEMAND] = {"kpad_signal_demand_pods", "Pods that a signal asks for, before bounds."},
+    [PER_SIGNAL + GAUGE_MISSING] = {"kpad_signal_missing", "1 while no pod has a value for a signal."},
 };
 
+static bool put_signal_series(struct buf *out, enum revision_series series,
+                              const struct revision_state *state)
+{
+    const struct signal_set *signals = tracker_signals(state->tracker);
+
+    if (!signals)
+        return false;
+
+    char *start = xasprintf("%s{k8s_namespace_name=\"%s\",kn_revision_name=\"%s\",kn_service_name=\"%s\",",
+                            SERIES[series].name, state->autoscaler->object.namespace, state->item.name,
+                            state->autoscaler->service);
+
+    put_signal_gauges(out, start, (enum signal_gauge)(series - PER_SIGNAL), signals);
+    free(start);
+    return true;
+}
+
 /* Names and label values of Kubernetes need no escaping. */
-static bool put_series(struct buf *out, enum series series, const struct revision_state *state)
+static bool put_series(struct buf *out, enum revision_series series, const struct revision_state *state)
 {
     if (!state->notes)
         return false;
+    if (series >= PER_SIGNAL)
+        return put_signal_series(out, series, state);
 
     const struct gauges *g = &state->notes->gauges;
     const double values[] = {
@@ -157,7 +183,7 @@ static bool put_series(struct buf *out, enum series series, const struct revisio
         [CONCURRENCY_TARGET] = g->target, [RPS_STABLE] = g->stable,
         [RPS_PANIC] = g->panic,           [RPS_TARGET] = g->target,
     };
-    _Static_assert(COUNT_OF(values) == SERIES_COUNT, "each series has a value");
+    _Static_assert(COUNT_OF(values) == PER_SIGNAL, "each series has a value");
     const struct autoscaler *autoscaler = state->autoscaler;
 
     if (series >= CONCURRENCY_STABLE && g->signal != (series >= RPS_STABLE ? SIGNAL_RPS : SIGNAL_CONCURRENCY))
@@ -175,7 +201,7 @@ static bool put_series(struct buf *out, enum series series, const struct revisio
 }
 
 struct cursor {
-    enum series series;
+    enum revision_series series;
     struct bookmark bookmark;
 };
 

@@ -16,6 +16,7 @@ from bench import measures, peers
 from bench.autoscaler import Autoscaler
 from bench.fleet import Fleet
 from bench.measures import Figures
+from bench.signals import with_signals
 from harness import installation
 from harness.control_plane import ControlPlane, programs
 from harness.kpad import BINARY
@@ -76,6 +77,8 @@ def run(size: int, binaries: dict[str, Path], churn: int, logs: Path) -> dict[st
                 if name == "kpad":
                     say("kpad: a ConfigMap change, then a relist")
                     figures |= measures.stalls(plane) | {"peak_with_relist_mib": autoscaler.memory_mib(peak=True)}
+                    say("kpad: pods with large metrics pages")
+                    figures |= with_signals(kube, autoscaler, size)
                 if name == "kpad" and churn:
                     say(f"kpad: {churn} revisions come and go")
                     figures |= measures.churn(kube, fleet, autoscaler, range(size, size + churn))
