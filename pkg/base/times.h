@@ -23,6 +23,11 @@ static inline msec wall_at(struct instant now, msec mono)
     return now.wall + (mono - now.mono);
 }
 
+static inline msec mono_at(struct instant now, msec wall)
+{
+    return wall == NEVER ? NEVER : now.mono + (wall - now.wall);
+}
+
 /* For libev's timers. */
 static inline double in_seconds(msec duration)
 {

@@ -14,9 +14,14 @@ struct bound floor_of_revision(const struct facts *facts)
     return pods_if(!is_unreachable(facts), settings->min_scale);
 }
 
+static struct bound bound_of_share(const struct share *share, const struct facts *facts)
+{
+    return share->route ? pods_until(share->pods, mono_at(facts->now, share->ends), facts) : NO_SAY;
+}
+
 struct bound floor_of_service(const struct facts *facts)
 {
-    return pods_if(facts->standing.min.route, facts->standing.min.pods);
+    return bound_of_share(&facts->standing.min, facts);
 }
 
 struct bound floor_of_one(const struct facts *facts)
@@ -33,7 +38,7 @@ struct bound ceiling_of_revision(const struct facts *facts)
 
 struct bound ceiling_of_service(const struct facts *facts)
 {
-    return pods_if(facts->standing.max.route, facts->standing.max.pods);
+    return bound_of_share(&facts->standing.max, facts);
 }
 
 /* A revision that is starting is allowed a pod whatever the pin. */
@@ -47,8 +52,7 @@ struct bound override_by_pin(const struct facts *facts)
     bool starting =
         !has_started(facts) && MAX(facts->settings->initial_scale, floor_of_revision(facts).pods) > 0;
 
-    return (struct bound){true, MAX(pin->pods, starting ? 1 : 0),
-                          pin->ends == NEVER ? NEVER : facts->now.mono + (pin->ends - facts->now.wall)};
+    return (struct bound){true, MAX(pin->pods, starting ? 1 : 0), mono_at(facts->now, pin->ends)};
 }
 
 struct bound override_without_network(const struct facts *facts)

@@ -145,7 +145,7 @@ static void add_minimum(struct standing *standing, const struct route *route,
     if (bounds->min > 0 && percent > 0)
         keep_share(&standing->min,
                    (struct share){route->object.name, share_of(bounds->min, percent), bounds->min, percent,
-                                  bounds->min_scheduled, NEVER},
+                                  bounds->min_scheduled, bounds->min_ends, bounds->min_from},
                    true);
 }
 
@@ -167,7 +167,7 @@ void standing_add(struct standing *standing, const struct routing *routing, cons
     if (bounds->max != NO_BOUND && percent > 0)
         keep_share(&standing->max,
                    (struct share){name, part_of_maximum(route, routing, bounds->max), bounds->max, percent,
-                                  bounds->max_scheduled, NEVER},
+                                  bounds->max_scheduled, bounds->max_ends, bounds->max_from},
                    false);
     if (bounds->pin != NO_BOUND)
         keep_share(&standing->pin,
@@ -175,7 +175,7 @@ void standing_add(struct standing *standing, const struct routing *routing, cons
                                   percent > 0 ? part_of_pin(route, routing, bounds->pin)
                                               : share_of(bounds->pin, MAX(0, coming)),
                                   bounds->pin, percent > 0 ? percent : MAX(0, coming), false,
-                                  bounds->pin_ends},
+                                  bounds->pin_ends, bounds->pin_from},
                    true);
     else if (percent > 0)
         standing->fed_unpinned = true;

@@ -14,7 +14,8 @@ struct share {
     const char *route; /* NULL when there is no such bound; borrowed from the Route */
     int32_t pods, total, percent;
     bool scheduled;
-    msec ends; /* of a pin: wall time, or NEVER */
+    msec ends;            /* wall time, or NEVER */
+    const char *revision; /* whose annotation sets the bound, or NULL for the Route's; borrowed */
 };
 
 /* A revision's place in its Configuration. */
@@ -30,7 +31,7 @@ struct standing {
     bool fed_unpinned; /* a Route without a pin sends it traffic */
     struct lineage lineage;
     struct share min, max, pin;
-    msec next_change; /* wall time at which a schedule or a pin changes the shares, or NEVER */
+    msec next_change; /* wall time at which a schedule or an end time changes the shares, or NEVER */
 };
 
 /* Another revision of the same Route. */

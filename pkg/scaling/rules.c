@@ -85,7 +85,9 @@ void rule_put_source(struct buf *out, enum rule rule, const struct facts *facts)
 {
     const struct share *share = share_behind(rule, facts);
 
-    if (share)
+    if (share && share->revision)
+        buf_printf(out, "annotation on Revision %s, for Route %s", share->revision, share->route);
+    else if (share)
         buf_printf(out, "annotation on Route %s", share->route);
     else if (rule == RULE_LOAD && is_led_by_signal(facts))
         settings_put_source(out, facts->settings, SET_SIGNALS);

@@ -87,8 +87,9 @@ struct service_state {
             struct service *service;
         };
     };
-    struct service_settings *settings; /* owned; may be NULL */
-    struct service_bounds bounds;      /* as of `bounds_at`, on the wall clock */
+    const struct revision_state *speaker; /* whose annotations count for the Service; may be NULL */
+    struct service_settings *settings;    /* owned; may be NULL */
+    struct service_bounds bounds;         /* as of `bounds_at`, on the wall clock */
     msec bounds_at;
     struct route_link *links;
     size_t link_count;

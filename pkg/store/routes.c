@@ -3,6 +3,7 @@
 #include <utlist.h>
 
 #include "store/revision.h"
+#include "store/speaker.h"
 
 static void queue_members(struct store *store, const struct configuration *configuration)
 {
@@ -43,6 +44,21 @@ static void rerank(struct store *store, struct configuration *configuration, con
         queue_members(store, configuration);
 }
 
+/* `edited` is a revision whose annotations changed, or NULL. */
+static void refresh_routes(struct store *store, const struct route_link *links,
+                           const struct revision_state *edited)
+{
+    for (const struct route_link *link = links; link; link = link->next) {
+        struct service_state *service = link->from;
+
+        if (!speaker_refresh(service, edited && edited == service->speaker))
+            continue;
+        store_enqueue(store, &service->item);
+        for (size_t i = 0; i < service->link_count; i++)
+            queue_target(store, &service->links[i]);
+    }
+}
+
 void routes_revision_changed(struct store *store, struct revision_state *state, const struct revision *old)
 {
     const struct revision *revision = state->revision;
@@ -51,17 +67,23 @@ void routes_revision_changed(struct store *store, struct revision_state *state, 
         revision && *revision->configuration
             ? store_ensure_configuration(store, key_beside(&state->item, revision->configuration).text)
             : NULL;
+    const struct revision_state *edited =
+        old && revision && !pairs_equal(old->annotations, revision->annotations) ? state : NULL;
 
     if (before && before != after) {
         DL_DELETE2(before->members, state, sibling_prev, sibling_next);
         rerank(store, before, old, NULL);
+        refresh_routes(store, before->links, edited);
         store_drop_configuration_if_unused(store, before);
     }
     if (after && after != before)
         DL_APPEND2(after->members, state, sibling_prev, sibling_next);
     state->configuration = after;
-    if (after)
+    if (after) {
         rerank(store, after, after == before ? old : NULL, revision);
+        refresh_routes(store, after->links, edited);
+    }
+    refresh_routes(store, state->links, edited);
 }
 
 static struct route_link **links_to(const struct route_link *link)
@@ -115,17 +137,14 @@ void routes_route_changed(struct store *store, struct service_state *service, bo
 {
     const struct route *route = service->route;
 
-    if (annotations_changed) {
-        service_settings_free(service->settings);
-        service->settings = route ? service_settings_parse(route->annotations, NULL) : NULL;
-    }
     service->bounds_at = NEVER;
     unlink_all(store, service);
-    if (!route)
-        return;
-    service->links = xcalloc(route->status.count + route->spec.count, sizeof *service->links);
-    link_traffic(store, service, route->status);
-    link_traffic(store, service, route->spec);
+    if (route) {
+        service->links = xcalloc(route->status.count + route->spec.count, sizeof *service->links);
+        link_traffic(store, service, route->status);
+        link_traffic(store, service, route->spec);
+    }
+    speaker_refresh(service, annotations_changed);
 }
 
 void routes_queue_dependants(struct store *store, struct revision_state *state)

@@ -74,7 +74,7 @@ static void cleared(void)
 
 static struct share share(int32_t pods)
 {
-    return (struct share){"shop", pods, pods, 100, false, NEVER};
+    return (struct share){"shop", pods, pods, 100, false, NEVER, NULL};
 }
 
 TEST(load_and_bounds)

@@ -58,7 +58,7 @@ static struct share maybe_share(struct dice *dice, int32_t least)
 {
     int32_t pods = least + roll(dice, 6);
 
-    return one_in(dice, 5) ? (struct share){"shop", pods, pods, 100, false, NEVER} : (struct share){0};
+    return one_in(dice, 5) ? (struct share){"shop", pods, pods, 100, false, NEVER, NULL} : (struct share){0};
 }
 
 static void choose_routes(struct life *life)
