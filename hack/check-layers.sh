@@ -14,6 +14,7 @@ may_include() {
 	scaling) echo "base knative settings" ;;
 	check) echo "base knative settings" ;;
 	sim) echo "base knative settings scaling check trace" ;;
+	tune) echo "base settings trace sim" ;;
 	net) echo "base ev.h curl openssl wslay" ;;
 	kube | stats) echo "base net ev.h curl openssl" ;;
 	buckets) echo "base net kube ev.h" ;;

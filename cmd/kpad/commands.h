@@ -7,4 +7,5 @@ int daemon_main(int argc, char **argv);
 int explain_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int replay_main(int argc, char **argv);
+int tune_main(int argc, char **argv);
 int cleanup_main(int argc, char **argv);

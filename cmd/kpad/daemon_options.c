@@ -20,6 +20,7 @@ static const char HELP[] =
     "  kpad explain [NAME]         ask a running kpad why a revision has the pods that it has\n"
     "  kpad check -f FILE...       show the settings in manifests, and their mistakes\n"
     "  kpad replay TRACE.csv       try settings on a recorded load\n"
+    "  kpad tune TRACE.csv         find the cheapest settings that keep its waits short\n"
     "  kpad cleanup                list or remove what kpad has left in a cluster\n"
     "\n"
     "Flags:\n"

@@ -64,8 +64,13 @@ static double linear_average(const struct window *window, int64_t now)
     double count = (double)(window->last - oldest + 1);
     double total = 0;
 
-    for (int64_t second = oldest; second <= window->last; second++)
-        total += *sample_at(window, second);
+    /* A division for each sample would be most of the cost of a long window. */
+    const double *sample = sample_at(window, oldest), *end = window->samples + window->length;
+
+    for (int64_t second = oldest; second <= window->last; second++) {
+        total += *sample;
+        sample = sample + 1 < end ? sample + 1 : window->samples;
+    }
     return round(total / count * LINEAR_PRECISION) / LINEAR_PRECISION;
 }
 

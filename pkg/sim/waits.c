@@ -56,7 +56,7 @@ struct time_text format_wait(msec wait)
 
     if (wait < SECOND)
         return format_duration(wait);
-    snprintf(result.text, sizeof result.text, "%.1fs", in_seconds(wait));
+    snprintf(result.text, sizeof result.text, "%.*fs", wait < 10 * SECOND ? 2 : 1, in_seconds(wait));
     return result;
 }
 

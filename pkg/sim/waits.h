@@ -17,5 +17,5 @@ double waits_share_over(const msec *each, size_t count, msec limit);
 
 /* Adds the member "waits", with times in seconds. */
 void waits_add_json(cJSON *object, const struct waits *waits);
-struct time_text format_wait(msec wait);     /* 0s, 250ms, 21.5s */
+struct time_text format_wait(msec wait);     /* 0s, 250ms, 1.25s, 21.5s */
 struct time_text format_share(double share); /* 0%, <0.01%, 0.25%, 31.4% */
