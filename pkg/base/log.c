@@ -14,7 +14,12 @@
 enum { MESSAGE_MAX = 4096, BACKLOG_MAX = 1 << 20 };
 #define THROTTLE_PERIOD (30 * SECOND)
 
-static const char *const severities[] = {"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"};
+static const char *const severities[] = {[LOG_DEBUG] = "DEBUG",
+                                         [LOG_INFO] = "INFO",
+                                         [LOG_WARNING] = "WARNING",
+                                         [LOG_ERROR] = "ERROR",
+                                         [LOG_CRITICAL] = "CRITICAL"};
+_Static_assert(COUNT_OF(severities) == LOG_CRITICAL + 1, "each level has a name");
 
 static enum log_level threshold = LOG_INFO;
 static bool as_text;

@@ -126,7 +126,8 @@ static void on_lease_changed(void *arg, bool held)
 
 static void on_watch_silent(void *arg)
 {
-    struct buckets *buckets = ((struct bucket *)arg)->all;
+    const struct bucket *bucket = arg;
+    struct buckets *buckets = bucket->all;
     if (clock_mono() < buckets->resynced_at + RESYNC_INTERVAL)
         return;
     buckets->resynced_at = clock_mono();
@@ -271,7 +272,8 @@ struct buckets *buckets_new(struct ev_loop *loop, struct kube *kube, const struc
 
 static void on_lease_left(void *arg)
 {
-    struct buckets *buckets = ((struct bucket *)arg)->all;
+    const struct bucket *bucket = arg;
+    struct buckets *buckets = bucket->all;
     if (buckets->unreleased > 0 && --buckets->unreleased == 0)
         start_timer(buckets, &buckets->release_over, 0);
 }

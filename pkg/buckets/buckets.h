@@ -2,24 +2,11 @@
  * ordinals. */
 #pragma once
 
-#include "base/pairs.h"
+#include "buckets/options.h"
+#include "buckets/ring.h"
 #include "kube/client.h"
 
-enum { BUCKETS_MAX = 10 };
-
 struct buckets;
-
-/* The strings must outlive the buckets; `config` is read at once. */
-struct buckets_options {
-    const char *namespace, *pod_name, *pod_ip, *cluster_domain;
-    int port;            /* where every replica takes reports */
-    struct pairs config; /* config-leader-election; a bad value is logged and its default used */
-    bool dry_run;        /* hold every bucket, and touch no Lease */
-    /* This replica gained or lost the bucket, or its holder changed. Never called before buckets_new returns.
-     */
-    void (*changed)(void *arg, int bucket);
-    void *arg;
-};
 
 /* Starts contending at once, so call it when the caches are warm. Reads the STATEFUL_* variables. */
 struct buckets *buckets_new(struct ev_loop *loop, struct kube *kube, const struct buckets_options *options);

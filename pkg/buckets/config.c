@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/parse.h"
-#include "buckets/buckets.h"
+#include "buckets/ring.h"
 
 static const struct lease_timing DEFAULT_TIMING = {15 * SECOND, 10 * SECOND, 2 * SECOND};
 static const struct lease_timing STOCK_TIMING = {60 * SECOND, 40 * SECOND, 10 * SECOND};

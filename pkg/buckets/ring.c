@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
-#include "buckets/buckets.h"
+#include "base/mem.h"
 
 enum { RING_SLOTS = 2048 };
 

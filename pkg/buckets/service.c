@@ -9,11 +9,12 @@ enum part { SERVICE, SLICE, ENDPOINTS, PARTS };
 static const struct {
     struct kube_resource resource;
     const char *addresses; /* the one member that a new holder rewrites */
-} KINDS[PARTS] = {
+} KINDS[] = {
     [SERVICE] = {{"v1", "Service", "services"}, NULL},
     [SLICE] = {{"discovery.k8s.io/v1", "EndpointSlice", "endpointslices"}, "endpoints"},
     [ENDPOINTS] = {{"v1", "Endpoints", "endpoints"}, "subsets"},
 };
+_Static_assert(COUNT_OF(KINDS) == PARTS, "each part has a kind");
 
 struct bucket_service {
     struct ev_loop *loop;

@@ -4,7 +4,8 @@
  * and exits if it cannot. */
 #pragma once
 
-#include "buckets/buckets.h"
+#include "buckets/options.h"
+#include "kube/client.h"
 
 struct bucket_service;
 

@@ -87,7 +87,7 @@ static void start_look(struct measuring *measuring, bool for_costs)
 {
     measuring->looking = true;
     measuring->for_costs = for_costs;
-    scraper_census(measuring->scraper, looked, measuring);
+    scraper_scrape_all(measuring->scraper, looked, measuring);
 }
 
 msec last_checks_run(struct measuring *measuring, const struct snapshot *snapshot)

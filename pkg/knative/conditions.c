@@ -8,6 +8,7 @@
 
 static const char *const TRUTHS[] = {
     [TRUTH_UNKNOWN] = "Unknown", [TRUTH_TRUE] = "True", [TRUTH_FALSE] = "False"};
+_Static_assert(COUNT_OF(TRUTHS) == TRUTH_FALSE + 1, "each truth has a spelling");
 
 static struct condition decode_one(struct arena *arena, const cJSON *json, struct instant now)
 {
@@ -123,7 +124,9 @@ static cJSON *encode_one(const struct condition *condition)
 
 static int by_type(const void *a, const void *b)
 {
-    return strcmp(((const struct condition *)a)->type, ((const struct condition *)b)->type);
+    const struct condition *first = a, *second = b;
+
+    return strcmp(first->type, second->type);
 }
 
 cJSON *conditions_encode(struct conditions stored, const struct condition_edit *edits, size_t count,

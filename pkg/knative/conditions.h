@@ -4,17 +4,7 @@
 #include "base/arena.h"
 #include "base/json.h"
 #include "base/times.h"
-
-#define CONDITION_READY "Ready"
-#define CONDITION_ACTIVE "Active"
-#define CONDITION_INITIALIZED "ScaleTargetInitialized"
-#define CONDITION_SKS_READY "SKSReady"
-#define CONDITION_ACTIVATOR_IN_PATH "ActivatorEndpointsPopulated"
-/* kpad's own. */
-#define CONDITION_ACTIVATION_HEALTHY "ActivationHealthy"
-#define CONDITION_PODS_SCRAPABLE "PodsScrapable"
-#define CONDITION_SIGNALS_AVAILABLE "SignalsAvailable"
-#define CONDITION_SCALE_PINNED "ScalePinned"
+#include "knative/names.h"
 
 enum truth { TRUTH_UNKNOWN, TRUTH_TRUE, TRUTH_FALSE };
 

@@ -66,7 +66,7 @@ static int32_t count_in_text(const cJSON *string)
 
 static void decode_autoscaler(struct object *object, const cJSON *json, UNUSED struct instant now)
 {
-    struct autoscaler *pa = (struct autoscaler *)object;
+    struct autoscaler *pa = OBJECT_AS(autoscaler, object);
     struct arena *arena = &object->arena;
     const cJSON *spec = JSON_AT(json, "spec"), *status = JSON_AT(json, "status");
 
@@ -87,7 +87,7 @@ static void decode_autoscaler(struct object *object, const cJSON *json, UNUSED s
 
 static void decode_revision(struct object *object, const cJSON *json, UNUSED struct instant now)
 {
-    struct revision *revision = (struct revision *)object;
+    struct revision *revision = OBJECT_AS(revision, object);
     const char *state = json_text(label(json, "serving.knative.dev/routingState"));
     int32_t timeout = json_int32(JSON_AT(json, "spec", "timeoutSeconds"), 0);
 
@@ -105,7 +105,7 @@ static void decode_revision(struct object *object, const cJSON *json, UNUSED str
 
 static void decode_deployment(struct object *object, const cJSON *json, UNUSED struct instant now)
 {
-    struct deployment *deployment = (struct deployment *)object;
+    struct deployment *deployment = OBJECT_AS(deployment, object);
     const cJSON *condition;
 
     deployment->revision_uid = keep_text(&object->arena, label(json, LABEL_REVISION_UID));
@@ -123,7 +123,7 @@ static void decode_deployment(struct object *object, const cJSON *json, UNUSED s
 
 static void decode_sks(struct object *object, const cJSON *json, UNUSED struct instant now)
 {
-    struct sks *sks = (struct sks *)object;
+    struct sks *sks = OBJECT_AS(sks, object);
     struct arena *arena = &object->arena;
     const cJSON *spec = JSON_AT(json, "spec");
 
@@ -138,7 +138,7 @@ static void decode_sks(struct object *object, const cJSON *json, UNUSED struct i
 
 static void decode_metric(struct object *object, const cJSON *json, UNUSED struct instant now)
 {
-    struct metric *metric = (struct metric *)object;
+    struct metric *metric = OBJECT_AS(metric, object);
 
     metric->owner_uid = decode_owner_uid(&object->arena, json);
     metric->scrape_target = keep_text(&object->arena, JSON_AT(json, "spec", "scrapeTarget"));
@@ -168,7 +168,7 @@ static struct traffic decode_traffic(struct arena *arena, const cJSON *array)
 
 static void decode_route(struct object *object, const cJSON *json, UNUSED struct instant now)
 {
-    struct route *route = (struct route *)object;
+    struct route *route = OBJECT_AS(route, object);
 
     route->annotations = decode_annotations(&object->arena, json);
     route->service = keep_text(&object->arena, label(json, "serving.knative.dev/service"));
@@ -178,14 +178,27 @@ static void decode_route(struct object *object, const cJSON *json, UNUSED struct
 
 static void decode_config_map(struct object *object, const cJSON *json, UNUSED struct instant now)
 {
-    ((struct config_map *)object)->data = pairs_from_json(&object->arena, JSON_AT(json, "data"), NULL);
+    OBJECT_AS(config_map, object)->data = pairs_from_json(&object->arena, JSON_AT(json, "data"), NULL);
 }
+
+/* An object is allocated and freed through its struct object. */
+#define STARTS_WITH_OBJECT(type) \
+    _Static_assert(offsetof(struct type, object) == 0, #type " starts with its object")
+STARTS_WITH_OBJECT(autoscaler);
+STARTS_WITH_OBJECT(revision);
+STARTS_WITH_OBJECT(deployment);
+STARTS_WITH_OBJECT(sks);
+STARTS_WITH_OBJECT(metric);
+STARTS_WITH_OBJECT(pod);
+STARTS_WITH_OBJECT(route);
+STARTS_WITH_OBJECT(service);
+STARTS_WITH_OBJECT(config_map);
 
 static const struct {
     size_t size;
     void (*decode)(struct object *object, const cJSON *json, struct instant now); /* may be NULL */
     bool has_conditions;
-} DECODERS[KIND_COUNT] = {
+} DECODERS[] = {
     [KIND_AUTOSCALER] = {sizeof(struct autoscaler), decode_autoscaler, true},
     [KIND_REVISION] = {sizeof(struct revision), decode_revision, true},
     [KIND_DEPLOYMENT] = {sizeof(struct deployment), decode_deployment, false},
@@ -196,6 +209,7 @@ static const struct {
     [KIND_SERVICE] = {sizeof(struct service), NULL, true},
     [KIND_CONFIG_MAP] = {sizeof(struct config_map), decode_config_map, false},
 };
+_Static_assert(COUNT_OF(DECODERS) == KIND_COUNT, "each kind has a decoder");
 
 static struct object *decode_into(struct arena first, enum kind kind, const cJSON *json, struct instant now)
 {

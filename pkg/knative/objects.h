@@ -3,48 +3,12 @@
 #pragma once
 
 #include "base/pairs.h"
-#include "knative/conditions.h"
 #include "knative/container.h"
-
-#define LABEL_REVISION "serving.knative.dev/revision"
-#define LABEL_REVISION_UID "serving.knative.dev/revisionUID"
-#define ANNOTATION_DEMAND "autoscaling.knative.dev/demand"
-#define ANNOTATION_DELETION_COST "controller.kubernetes.io/pod-deletion-cost"
-#define ANNOTATION_OWN_COST "autoscaling.knative.dev/deletion-cost"
-#define REASON_NO_TRAFFIC "NoTraffic"
-#define MESSAGE_NO_TRAFFIC "The target is not receiving traffic."
+#include "knative/object.h"
+#include "knative/pod.h"
 
 /* A count that the object does not give. */
 #define UNSTATED (-1)
-
-enum kind {
-    KIND_AUTOSCALER,
-    KIND_REVISION,
-    KIND_DEPLOYMENT,
-    KIND_SKS,
-    KIND_METRIC,
-    KIND_POD,
-    KIND_ROUTE,
-    KIND_SERVICE,
-    KIND_CONFIG_MAP,
-    KIND_COUNT
-};
-
-/* The first member of each struct below. */
-struct object {
-    struct arena arena;
-    const char *namespace, *name, *uid;
-    uint64_t version;
-    struct conditions conditions; /* of Knative's kinds */
-    int64_t generation, observed_generation;
-    msec created; /* on the monotonic clock */
-    enum kind kind;
-    bool deleting;
-    uint8_t listing; /* the cache's to use */
-};
-
-/* The whole of an object of a known kind: OBJECT_AS(pod, object) is a struct pod *. */
-#define OBJECT_AS(type, pointer) CONTAINER_OF(pointer, struct type, object)
 
 struct target_ref {
     const char *api_version, *kind, *name;
@@ -101,33 +65,6 @@ struct metric {
     const char *owner_uid;
     const char *scrape_target;
     int64_t stable_window_ns, panic_window_ns;
-};
-
-enum pod_state { POD_READY, POD_UNREADY, POD_PENDING, POD_TERMINATING, POD_ENDED };
-
-/* Why a pod does not get ready. When pods disagree, the earlier cause is the one reported. */
-enum cause {
-    CAUSE_IMAGE_PULL,
-    CAUSE_BAD_CONFIG,
-    CAUSE_OUT_OF_MEMORY,
-    CAUSE_CRASH_LOOP,
-    CAUSE_QUOTA,
-    CAUSE_UNSCHEDULABLE,
-    CAUSE_NOT_READY,
-    CAUSE_NONE
-};
-
-enum cost_owner { COST_NONE, COST_OWN, COST_FOREIGN };
-
-struct pod {
-    struct object object;
-    const char *revision_uid, *ip;
-    const char *detail; /* of the cause, as a sentence */
-    msec started;       /* on the monotonic clock */
-    enum pod_state state;
-    enum cause cause;
-    enum cost_owner cost_owner;
-    int32_t cost;
 };
 
 /* One entry of a Route's traffic. */

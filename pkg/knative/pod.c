@@ -136,7 +136,7 @@ static void decode_cost(struct pod *pod, const cJSON *annotations)
 
 void pod_decode(struct object *object, const cJSON *json, struct instant now)
 {
-    struct pod *pod = (struct pod *)object;
+    struct pod *pod = OBJECT_AS(pod, object);
     const cJSON *metadata = JSON_AT(json, "metadata"), *status = JSON_AT(json, "status");
     msec started;
 

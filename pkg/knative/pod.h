@@ -1,7 +1,34 @@
-/* Reads a pod: its state, and what keeps it from getting ready. Private to this package. */
+/* A pod: its state, and what keeps it from getting ready. */
 #pragma once
 
-#include "knative/objects.h"
+#include "knative/object.h"
 
-/* Fills the struct pod that `object` starts. */
+enum pod_state { POD_READY, POD_UNREADY, POD_PENDING, POD_TERMINATING, POD_ENDED };
+
+/* Why a pod does not get ready. When pods disagree, the earlier cause is the one reported. */
+enum cause {
+    CAUSE_IMAGE_PULL,
+    CAUSE_BAD_CONFIG,
+    CAUSE_OUT_OF_MEMORY,
+    CAUSE_CRASH_LOOP,
+    CAUSE_QUOTA,
+    CAUSE_UNSCHEDULABLE,
+    CAUSE_NOT_READY,
+    CAUSE_NONE
+};
+
+enum cost_owner { COST_NONE, COST_OWN, COST_FOREIGN };
+
+struct pod {
+    struct object object;
+    const char *revision_uid, *ip;
+    const char *detail; /* of the cause, as a sentence */
+    msec started;       /* on the monotonic clock */
+    enum pod_state state;
+    enum cause cause;
+    enum cost_owner cost_owner;
+    int32_t cost;
+};
+
+/* For object_decode. Fills the struct pod that `object` starts. */
 void pod_decode(struct object *object, const cJSON *json, struct instant now);

@@ -1,6 +1,6 @@
 #include "knative/words.h"
 
-#include "knative/objects.h"
+#include "knative/names.h"
 
 static const char *const COMMON_WORDS[] = {
     "",

@@ -9,7 +9,6 @@
 
 #include "base/clock.h"
 #include "kube/credentials.h"
-#include "kube/stream.h"
 #include "net/proxy.h"
 #include "net/transfer.h"
 #include "net/url.h"
@@ -61,6 +60,7 @@ static const struct {
     [KUBE_JSON_PATCH] = {"PATCH", "Content-Type: application/json-patch+json"},
     [KUBE_DELETE] = {"DELETE", "Content-Type: application/json"},
 };
+_Static_assert(COUNT_OF(verbs) == KUBE_DELETE + 1, "each verb has a method");
 
 void kube_cancel(struct kube_call *call)
 {

@@ -6,16 +6,10 @@
 #include "base/json.h"
 #include "base/kube_resource.h"
 #include "base/times.h"
+#include "kube/options.h"
 
 struct kube;
 struct kube_call;
-
-struct kube_options {
-    const char *kubeconfig;          /* --kubeconfig; NULL for $KUBECONFIG, ~/.kube/config, then in-cluster */
-    const char *cluster, *server;    /* overrides, or NULL */
-    const char *service_account_dir; /* NULL for the usual place */
-    bool read_only;                  /* anything but a GET is a bug, and asserts */
-};
 
 enum kube_verb { KUBE_GET, KUBE_CREATE, KUBE_UPDATE, KUBE_MERGE_PATCH, KUBE_JSON_PATCH, KUBE_DELETE };
 
@@ -51,6 +45,14 @@ void kube_free(struct kube *kube); /* after its watches and recorders; ends open
 struct kube_call *kube_send(struct kube *kube, const struct kube_request *request, kube_done_fn *done,
                             void *arg);
 void kube_cancel(struct kube_call *call); /* accepts NULL */
+
+/* Gets the body of a 2xx answer as it arrives. It may cancel its call. */
+typedef void kube_bytes_fn(void *arg, const char *bytes, size_t length);
+
+/* Like kube_send, for a long GET. `query` is escaped already, and the reply has no body on success. */
+struct kube_call *kube_stream(struct kube *kube, const struct kube_request *request, const char *query,
+                              kube_bytes_fn *bytes, kube_done_fn *done, void *arg);
+struct ev_loop *kube_loop(const struct kube *kube);
 
 enum { KUBE_STATUS_LIMIT = 600 };
 /* Failed requests, lists and watches so far, by HTTP status; 0 counts those without an answer. */

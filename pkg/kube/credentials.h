@@ -3,6 +3,8 @@
 
 #include <curl/curl.h>
 
+#include <ev.h>
+
 #include "kube/kubeconfig.h"
 
 struct credentials;

@@ -12,7 +12,7 @@
 #include "base/log.h"
 
 /* The same allowance as other controllers give themselves. */
-enum { QUEUE_LIMIT = 1000, SUBJECT_LIMIT = 4096, BURST = 25, REMEMBERED = 4, MESSAGE_LIMIT = 1024 };
+enum { QUEUE_LIMIT = 1000, HISTORY_LIMIT = 4096, BURST = 25, REMEMBERED = 4, MESSAGE_LIMIT = 1024 };
 static const msec REFILL_PERIOD = 5 * MINUTE;
 
 static const struct kube_resource event_resource = {"v1", "Event", "events"};
@@ -26,7 +26,7 @@ struct series {
 };
 
 /* One object's normal Events, or its warnings. */
-struct subject {
+struct history {
     uint64_t id;
     msec refilled_at; /* when its allowance is whole again */
     struct series series[REMEMBERED];
@@ -46,7 +46,7 @@ struct queued {
 struct kube_events {
     struct kube *kube;
     const char *component;
-    struct subject *subjects; /* the least recently used first */
+    struct history *histories; /* the least recently used first */
     struct queued *queue;
     size_t queued;
     uint64_t last_serial;
@@ -117,31 +117,31 @@ static void on_sent(void *arg, const struct kube_reply *reply)
     send_next(events);
 }
 
-static struct subject *subject_of(struct kube_events *events, const struct kube_event *event)
+static struct history *history_of(struct kube_events *events, const struct kube_event *event)
 {
     uint64_t id = fnv1a(fnv1a(FNV_BASIS, event->uid), event->warning ? "!" : "");
-    struct subject *subject;
-    HASH_FIND(hh, events->subjects, &id, sizeof id, subject);
-    if (!subject && HASH_COUNT(events->subjects) == SUBJECT_LIMIT)
-        subject = events->subjects;
-    if (subject)
-        HASH_DEL(events->subjects, subject);
+    struct history *history;
+    HASH_FIND(hh, events->histories, &id, sizeof id, history);
+    if (!history && HASH_COUNT(events->histories) == HISTORY_LIMIT)
+        history = events->histories;
+    if (history)
+        HASH_DEL(events->histories, history);
     else
-        subject = xcalloc(1, sizeof *subject);
-    if (subject->id != id)
-        *subject = (struct subject){.id = id, .refilled_at = LONG_AGO};
-    HASH_ADD(hh, events->subjects, id, sizeof id, subject);
-    return subject;
+        history = xcalloc(1, sizeof *history);
+    if (history->id != id)
+        *history = (struct history){.id = id, .refilled_at = LONG_AGO};
+    HASH_ADD(hh, events->histories, id, sizeof id, history);
+    return history;
 }
 
-static struct series *series_of(struct kube_events *events, struct subject *subject,
+static struct series *series_of(struct kube_events *events, struct history *history,
                                 const struct kube_event *event, msec wall)
 {
     uint64_t content = fnv1a(fnv1a(FNV_BASIS, event->reason), event->message);
     for (size_t i = 0; i < REMEMBERED; i++)
-        if (subject->series[i].content == content)
-            return &subject->series[i];
-    struct series *series = &subject->series[subject->oldest++ % REMEMBERED];
+        if (history->series[i].content == content)
+            return &history->series[i];
+    struct series *series = &history->series[history->oldest++ % REMEMBERED];
     events->last_serial = MAX(events->last_serial + 1, (uint64_t)wall * 1000000);
     *series = (struct series){content, events->last_serial, wall, 0};
     return series;
@@ -150,12 +150,12 @@ static struct series *series_of(struct kube_events *events, struct subject *subj
 void kube_events_record(struct kube_events *events, const struct kube_event *event)
 {
     struct instant now = clock_now();
-    struct subject *subject = subject_of(events, event);
-    msec refilled_at = MAX(subject->refilled_at, now.mono) + REFILL_PERIOD;
+    struct history *history = history_of(events, event);
+    msec refilled_at = MAX(history->refilled_at, now.mono) + REFILL_PERIOD;
     if (refilled_at - now.mono > BURST * REFILL_PERIOD || events->queued == QUEUE_LIMIT)
         return;
-    subject->refilled_at = refilled_at;
-    struct series *series = series_of(events, subject, event, now.wall);
+    history->refilled_at = refilled_at;
+    struct series *series = series_of(events, history, event, now.wall);
     series->count++;
 
     char *cut = xstrndup(event->message, MESSAGE_LIMIT);
@@ -198,11 +198,11 @@ void kube_events_free(struct kube_events *events)
     kube_cancel(events->call);
     while (events->queue)
         drop_head(events);
-    struct subject *subject = events->subjects, *next;
-    HASH_CLEAR(hh, events->subjects);
-    for (; subject; subject = next) {
-        next = subject->hh.next;
-        free(subject);
+    struct history *history = events->histories, *next;
+    HASH_CLEAR(hh, events->histories);
+    for (; history; history = next) {
+        next = history->hh.next;
+        free(history);
     }
     free(events);
 }

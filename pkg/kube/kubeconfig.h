@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "kube/client.h"
+#include "base/err.h"
+#include "kube/options.h"
 
 /* Every string is "" when it is not set. */
 struct pem_source {

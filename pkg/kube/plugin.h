@@ -1,6 +1,9 @@
 /* One run of a kubeconfig's exec plugin, without blocking the loop. */
 #pragma once
 
+#include <ev.h>
+
+#include "base/json.h"
 #include "kube/kubeconfig.h"
 
 struct plugin_run;

@@ -7,7 +7,6 @@
 #include "base/parse.h"
 #include "base/quantity.h"
 #include "kube/splitter.h"
-#include "kube/stream.h"
 #include "net/url.h"
 #include "net/watcher.h"
 

@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "kube/splitter.h"
-#include "kube/stream.h"
 #include "net/url.h"
 #include "net/watcher.h"
 

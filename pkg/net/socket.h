@@ -12,6 +12,10 @@ union address {
     struct sockaddr_in6 v6;
 };
 
+_Static_assert(offsetof(struct sockaddr_in, sin_port) == offsetof(struct sockaddr_in6, sin6_port),
+               "the port can be used without knowing the family");
+_Static_assert(sizeof(union address) == sizeof(struct sockaddr_in6), "zeroing v6 zeroes the whole address");
+
 struct address_text {
     char text[INET6_ADDRSTRLEN + sizeof "[]:65535"];
 };

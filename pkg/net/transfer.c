@@ -86,9 +86,9 @@ static void report_finished(struct transfers *pool)
     int left;
     for (const CURLMsg *message; (message = curl_multi_info_read(pool->multi, &left));) {
         CURLcode result = message->data.result;
-        char *private;
+        void *private;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private);
-        struct transfer *transfer = (void *)private;
+        struct transfer *transfer = private;
         const char *error = *transfer->error ? transfer->error : curl_easy_strerror(result);
         unlist(transfer);
         transfer->done(transfer->arg, transfer->easy, result, result == CURLE_OK ? "" : error);

@@ -107,6 +107,7 @@ static bool seems_ours(enum setting_place place, const char *key)
 void findings_unknown_key(const struct findings *findings, enum setting_place place, const char *key)
 {
     static const char *const prepositions[] = {"in", "in", "on", "on"};
+    _Static_assert(COUNT_OF(prepositions) == PLACE_COUNT, "each place has a preposition");
     if (!findings || !seems_ours(place, key))
         return;
     int meant = 0, nearest = FAR;

@@ -1,7 +1,8 @@
 /* Weekly windows that set a Service's bounds: "Mon-Fri 08:00-18:00 Europe/Berlin min=5; Sun ..." */
 #pragma once
 
-#include "settings/service_settings.h"
+#include "base/err.h"
+#include "settings/service_bounds.h"
 
 struct schedule;
 

@@ -2,6 +2,7 @@
  * too. */
 #pragma once
 
+#include "settings/service_bounds.h"
 #include "settings/settings.h"
 
 struct service_settings;
@@ -16,17 +17,6 @@ struct service_settings *service_settings_resolve(struct pairs own, struct pairs
 /* Reports what is wrong with the values of these settings among a revision's annotations. */
 void service_settings_check_template(struct pairs annotations, const struct findings *findings);
 void service_settings_free(struct service_settings *settings); /* accepts NULL */
-
-#define NO_BOUND (-1)
-
-struct service_bounds {
-    int32_t min, max, pin;             /* each NO_BOUND when not in force; a maximum is at least 1 */
-    bool min_scheduled, max_scheduled; /* set by a window of the schedule */
-    msec min_ends, max_ends, pin_ends; /* wall time, or NEVER */
-    msec next_change;                  /* wall time, after now, before which none of this changes; or NEVER */
-    /* The revision whose annotation sets each, or NULL for the Service's own. Borrowed from the settings. */
-    const char *min_from, *max_from, *pin_from;
-};
 
 /* Pure. Accepts NULL. */
 struct service_bounds service_bounds_at(const struct service_settings *settings, msec wall);

@@ -260,6 +260,7 @@ const char *setting_place_name(enum setting_place place)
 {
     static const char *const names[] = {CONFIG_AUTOSCALER, CONFIG_DEPLOYMENT, "a revision",
                                         "a Service or Route"};
+    _Static_assert(COUNT_OF(names) == PLACE_COUNT, "each place has a name");
     return names[place];
 }
 

@@ -247,6 +247,7 @@ void setting_put_valid(struct buf *out, int row, enum setting_place place)
         [TYPE_COUNT_UNTIL] = {"a whole number", ", alone or followed by until and an RFC 3339 time"},
         [TYPE_SCHEDULE] = {"windows of DAYS HH:MM-HH:MM ZONE min=N max=N, with ; between them", ""},
     };
+    _Static_assert(COUNT_OF(phrases) == TYPE_SCHEDULE + 1, "each type has a phrase");
     enum setting_type type = setting_table[row].type;
     buf_puts(out, phrases[type].before_range);
     put_range(out, type, &setting_table[row].keys[place].range);

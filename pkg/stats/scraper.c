@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "net/url.h"
 #include "net/watcher.h"
-#include "stats/census.h"
 #include "stats/pod_sample.h"
+#include "stats/scrape_all.h"
 #include "stats/service_sample.h"
 
 enum {
@@ -20,7 +20,7 @@ struct scraper {
     struct pod_sample pods;
     struct service_sample *service; /* NULL while the pods are asked directly */
     int service_rounds_left;
-    struct census *census;
+    struct scrape_all *all;
 
     bool round_open; /* `scraped` is still to follow */
     double began;
@@ -130,10 +130,10 @@ void scraper_set_pods(struct scraper *scraper, const struct scrape_pod *pods, si
     tally_clear(&scraper->tally);
 }
 
-void scraper_census(struct scraper *scraper, census_fn *done, void *arg)
+void scraper_scrape_all(struct scraper *scraper, scrape_all_fn *done, void *arg)
 {
-    census_cancel(scraper->census);
-    census_start(&scraper->census, &scraper->pods, uses_service(scraper), done, arg);
+    scrape_all_cancel(scraper->all);
+    scrape_all_start(&scraper->all, &scraper->pods, uses_service(scraper), done, arg);
 }
 
 struct scraper *scraper_new(struct scrape_context *context, const char *namespace, const char *service,
@@ -158,7 +158,7 @@ void scraper_free(struct scraper *scraper)
 {
     if (!scraper)
         return;
-    census_cancel(scraper->census);
+    scrape_all_cancel(scraper->all);
     scraper_set_pods(scraper, NULL, 0);
     free(scraper->target.host);
     free(scraper);

@@ -1,43 +1,7 @@
 /* Reads one revision's load from its queue-proxies. */
 #pragma once
 
-#include "net/transfer.h"
-
-#include "base/times.h"
-
-enum mesh_mode { MESH_AUTO, MESH_ENABLED, MESH_DISABLED };
-
-/* What all scrapers share. It must outlive them. */
-struct scrape_context {
-    struct ev_loop *loop;
-    struct transfers *transfers;
-    enum mesh_mode mesh;
-    bool passthrough;                      /* enable-mesh-pod-addressability */
-    uint64_t succeeded, failed, malformed; /* requests so far; each counts in one of the three */
-    int port;                              /* 0 for queue-proxy's own, 9090 */
-};
-
-struct scrape_pod {
-    const char *name, *ip;
-    msec started; /* monotonic */
-};
-
-/* The whole revision's load, extrapolated from the pods that answered. Finite and not negative. */
-struct scrape_result {
-    const char *error; /* NULL if any pod answered; else an address and why it failed. Borrowed */
-    double concurrency, proxied_concurrency, requests, proxied_requests;
-    double seconds; /* how long the round took */
-};
-
-struct pod_load {
-    const char *name;
-    double concurrency;
-};
-
-typedef void scrape_fn(void *arg, const struct scrape_result *result);
-/* `pods` are those that answered, borrowed. It is empty when a mesh hides them. */
-typedef void census_fn(void *arg, const struct scrape_result *result, const struct pod_load *pods,
-                       size_t count);
+#include "stats/scrape.h"
 
 struct scraper;
 
@@ -56,7 +20,7 @@ void scraper_set_pods(struct scraper *scraper, const struct scrape_pod *pods, si
  * follow while there are no pods, or while the only news is that they are slow. */
 void scraper_round(struct scraper *scraper, msec window);
 
-/* Asks every pod afresh, and calls `done` once, within a second. A new census replaces one that is running.
+/* Asks every pod afresh, and calls `done` once, within a second. A new call replaces one that is running.
  * With no pods, the result is no load and no error.
  */
-void scraper_census(struct scraper *scraper, census_fn *done, void *arg);
+void scraper_scrape_all(struct scraper *scraper, scrape_all_fn *done, void *arg);

@@ -3,7 +3,7 @@
 
 #include "net/http.h"
 #include "net/socket.h"
-#include "stats/scraper.h"
+#include "stats/scrape.h"
 #include "stats/wire.h"
 
 #define SCRAPE_TIMEOUT (3 * SECOND)

@@ -1,0 +1,21 @@
+/* The labels, annotations, reasons and conditions that kpad reads and writes. */
+#pragma once
+
+#define LABEL_REVISION "serving.knative.dev/revision"
+#define LABEL_REVISION_UID "serving.knative.dev/revisionUID"
+#define ANNOTATION_DEMAND "autoscaling.knative.dev/demand"
+#define ANNOTATION_DELETION_COST "controller.kubernetes.io/pod-deletion-cost"
+#define ANNOTATION_OWN_COST "autoscaling.knative.dev/deletion-cost"
+#define REASON_NO_TRAFFIC "NoTraffic"
+#define MESSAGE_NO_TRAFFIC "The target is not receiving traffic."
+
+#define CONDITION_READY "Ready"
+#define CONDITION_ACTIVE "Active"
+#define CONDITION_INITIALIZED "ScaleTargetInitialized"
+#define CONDITION_SKS_READY "SKSReady"
+#define CONDITION_ACTIVATOR_IN_PATH "ActivatorEndpointsPopulated"
+/* kpad's own. */
+#define CONDITION_ACTIVATION_HEALTHY "ActivationHealthy"
+#define CONDITION_PODS_SCRAPABLE "PodsScrapable"
+#define CONDITION_SIGNALS_AVAILABLE "SignalsAvailable"
+#define CONDITION_SCALE_PINNED "ScalePinned"
