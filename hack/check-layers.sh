@@ -10,7 +10,8 @@ objects=$1
 may_include() {
 	case $1 in
 	base) echo "" ;;
-	knative | settings | trace) echo "base" ;;
+	knative | settings) echo "base" ;;
+	trace) echo "base settings" ;;
 	scaling) echo "base knative settings" ;;
 	check) echo "base knative settings" ;;
 	sim) echo "base knative settings scaling check trace" ;;

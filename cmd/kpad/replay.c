@@ -62,7 +62,8 @@ static bool follow(struct job *job, struct err *err)
     if (!scenario_build(scenario, &job->inputs.source, &variant->changes, err))
         return false;
 
-    struct simulation_options options = {.settings = &scenario->settings, .service = scenario->service};
+    struct simulation_options options = {
+        .settings = &scenario->settings, .service = scenario->service, .signals = scenario->signals};
 
     return follow_run(stdin, stdout, options, err) || err_prefix(err, "standard input");
 }
@@ -79,7 +80,8 @@ static bool play(struct job *job, const char *trace_path, struct err *err)
     struct sim_inputs *inputs = &job->inputs;
 
     for (size_t i = 0; i < job->count; i++)
-        if (!scenario_build(&job->variants[i].scenario, &inputs->source, &job->variants[i].changes, err))
+        if (!scenario_build(&job->variants[i].scenario, &inputs->source, &job->variants[i].changes, err) ||
+            !trace_options_add_signals(&inputs->trace_options, job->variants[i].scenario.signals, err))
             return false;
     if (!trace_load(&inputs->trace, trace_path, &inputs->trace_options, err))
         return false;

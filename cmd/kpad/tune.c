@@ -57,12 +57,24 @@ static void draw(FILE *out, const void *tuning)
     tuning_draw(out, tuning);
 }
 
+/* With the columns of the revision's signals. */
+static bool load_trace(struct sim_inputs *inputs, const char *path, struct err *err)
+{
+    struct trace_options options = inputs->trace_options;
+    struct scenario present;
+    bool ok = scenario_build(&present, &inputs->source, &(struct assignments){0}, err) &&
+              trace_options_add_signals(&options, present.signals, err) &&
+              trace_load(&inputs->trace, path, &options, err);
+
+    scenario_free(&present);
+    return ok;
+}
+
 static bool carry_out(struct job *job, const char *trace_path, struct err *err)
 {
     struct sim_inputs *inputs = &job->inputs;
 
-    if (!sim_review_settings(inputs, err) ||
-        !trace_load(&inputs->trace, trace_path, &inputs->trace_options, err))
+    if (!sim_review_settings(inputs, err) || !load_trace(inputs, trace_path, err))
         return false;
     job->options.source = &inputs->source;
     if (isatty(STDERR_FILENO)) {

@@ -136,22 +136,15 @@ static bool read_target(struct signal_spec *signal, const char **at, struct aren
     return true;
 }
 
-static int index_of(const struct signal_list *list, const char *name)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (streq(list->items[i].name, name))
-            return (int)i;
-    return -1;
-}
-
 static bool read_entry(struct signal_list *list, const char **at, struct err *err)
 {
     struct signal_spec signal = {0};
 
     if (!read_name(&signal, at, &list->arena, err) || !read_target(&signal, at, &list->arena, err))
         return false;
-    if (index_of(list, signal.name) >= 0)
-        return err_set(err, "%.100s is listed twice", signal.name);
+    for (size_t i = 0; i < list->count; i++)
+        if (streq(list->items[i].name, signal.name))
+            return err_set(err, "%.100s is listed twice", signal.name);
     if (list->count == SIGNALS_MAX)
         return err_set(err, "there are more than %d signals", SIGNALS_MAX);
     list->items[list->count++] = signal;
@@ -189,16 +182,16 @@ void signal_list_free(struct signal_list *list)
     free(list);
 }
 
-int signal_list_find(const struct signal_list *list, const char *name)
+bool signal_is_called(const struct signal_spec *signal, const char *title)
 {
-    struct signal_spec signal = {0};
+    struct signal_spec called = {0};
     struct arena arena = {0};
     struct err err;
-    const char *at = skip_blanks(name);
-    int index = read_name(&signal, &at, &arena, &err) && !*at ? index_of(list, signal.name) : -1;
+    const char *at = skip_blanks(title);
+    bool same = read_name(&called, &at, &arena, &err) && !*at && strcasecmp(called.name, signal->name) == 0;
 
     arena_free(arena);
-    return index;
+    return same;
 }
 
 struct amount_text signal_amount(const struct signal_spec *signal, double amount)

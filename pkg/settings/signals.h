@@ -48,8 +48,8 @@ static inline bool signal_is_of_requests(const struct signal_spec *signal)
 struct signal_list *signal_list_parse(const char *text, struct err *err);
 void signal_list_free(struct signal_list *list); /* accepts NULL */
 
-/* The place in the list of the signal that `name` spells in any way, or -1. */
-int signal_list_find(const struct signal_list *list, const char *name);
+/* Whether `title` is its name, with any spacing and in any letter case. */
+bool signal_is_called(const struct signal_spec *signal, const char *title);
 
 /* Returned by value, so that it can stand in an argument list. */
 struct amount_text {

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/parse.h"
+#include "trace/cells.h"
 
 #define HEADER "time,concurrency,rps,ready_pods"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -33,6 +34,8 @@ struct follower {
     struct simulation_options options;
     size_t width; /* of the header; 0 until it has come */
     size_t places[COLUMN_COUNT];
+    struct trace_options listed; /* has the signals that need a column */
+    size_t signal_places[SIGNALS_MAX];
     struct simulation *simulation; /* NULL until the first row */
     double time;                   /* of the last row */
 };
@@ -53,6 +56,35 @@ static bool split(struct cells *cells, char *line, struct err *err)
     return true;
 }
 
+static bool find_signals(struct follower *follower, const struct cells *cells, struct err *err)
+{
+    for (size_t i = 0; i < follower->listed.signal_count; i++) {
+        const struct signal_spec *signal = follower->listed.signals[i];
+        size_t *place = &follower->signal_places[i];
+
+        while (*place < cells->count && !signal_is_called(signal, cells->items[*place]))
+            ++*place;
+        if (*place == cells->count)
+            return err_set(err, "the header needs one column \"%.200s\", for that signal's total",
+                           signal->name);
+    }
+    return true;
+}
+
+static bool read_signals(struct follower *follower, const struct cells *cells, struct err *err)
+{
+    for (size_t i = 0; i < follower->listed.signal_count; i++) {
+        const struct signal_spec *signal = follower->listed.signals[i];
+        double total;
+
+        if (!cell_signal(cells->items[follower->signal_places[i]], (struct notation){&follower->listed, ','},
+                         signal, &total, err))
+            return false;
+        simulation_set_signal(follower->simulation, signal->name, total);
+    }
+    return true;
+}
+
 static bool answer_header(struct follower *follower, const struct cells *cells, struct err *err)
 {
     for (enum column column = 0; column < COLUMN_COUNT; column++) {
@@ -67,6 +99,8 @@ static bool answer_header(struct follower *follower, const struct cells *cells, 
         if (found != 1)
             return err_set(err, "the header needs one column \"%s\", as in " HEADER, COLUMNS[column].title);
     }
+    if (!find_signals(follower, cells, err))
+        return false;
     follower->width = cells->count;
     fputs("time,replicas,demand,rule\n", follower->out);
     return true;
@@ -107,6 +141,8 @@ static bool answer_row(struct follower *follower, const struct cells *cells, str
         follower->simulation = simulation_new(follower->options);
     }
     follower->time = values[TIME];
+    if (!read_signals(follower, cells, err))
+        return false;
 
     struct simulation_output output = simulation_advance(follower->simulation, second);
 
@@ -134,7 +170,7 @@ bool follow_run(FILE *in, FILE *out, struct simulation_options options, struct e
 {
     struct follower follower = {.out = out, .options = options};
     char line[LINE_LIMIT + 2];
-    bool ok = true;
+    bool ok = trace_options_add_signals(&follower.listed, options.signals, err);
 
     for (size_t number = 1; ok && fgets(line, sizeof line, in); number++)
         ok = answer_line(&follower, line, err) || err_prefix(err, "line %zu", number);

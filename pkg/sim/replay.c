@@ -53,6 +53,11 @@ static void play_second(struct run *run)
     struct replay *replay = &run->replay;
     struct playback *playback = &run->playback;
     size_t second = playback->played;
+
+    for (size_t i = 0; i < run->trace->listed_count && second < run->trace->count; i++)
+        simulation_set_signal(run->simulation, run->trace->listed[i].name,
+                              run->trace->listed[i].totals[second]);
+
     struct trace_second sample = playback_advance(playback);
     struct simulation_output output = simulation_advance(run->simulation, sample);
     int32_t before = playback->pods.replicas;
@@ -102,6 +107,7 @@ struct replay replay_run(const struct trace *trace, const struct scenario *scena
     run.simulation = simulation_new((struct simulation_options){
         .settings = run.settings,
         .service = scenario->service,
+        .signals = scenario->signals,
         .first_second = trace->start,
         .pods = pods,
         .recorded = has_recorded_pods(trace),

@@ -123,6 +123,8 @@ static bool resolve(struct scenario *scenario, const struct pairs places[PLACE_C
     settings_resolve(&scenario->settings, scenario->cluster, annotations, scenario->container_concurrency);
     service_settings_free(service_settings_parse(places[ON_SERVICE], &findings));
     scenario->service = service_settings_resolve(places[ON_SERVICE], annotations, "template");
+    if (scenario->settings.signals)
+        scenario->signals = signal_list_parse(scenario->settings.signals, err);
     if (scenario->settings.other_class)
         return err_set(err, "the revision is of the class \"%.200s\", and kpad scales only " KPA_CLASS,
                        settings_text(&scenario->settings, SET_CLASS, scenario->cluster, annotations));
@@ -148,6 +150,7 @@ bool scenario_build(struct scenario *scenario, const struct scenario_source *sou
 void scenario_free(struct scenario *scenario)
 {
     service_settings_free(scenario->service);
+    signal_list_free(scenario->signals);
     cluster_settings_free(scenario->cluster);
     arena_free(scenario->arena);
 }

@@ -3,6 +3,7 @@
 
 #include "check/manifests.h"
 #include "settings/service_settings.h"
+#include "settings/signals.h"
 #include "settings/table.h"
 #include "sim/assignments.h"
 
@@ -18,6 +19,7 @@ struct scenario_source {
 struct scenario {
     struct settings settings;
     struct service_settings *service; /* may be NULL */
+    struct signal_list *signals;      /* may be NULL */
     int32_t container_concurrency;
     msec start_time;
     struct arena arena;

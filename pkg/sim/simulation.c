@@ -12,6 +12,7 @@ struct simulation {
     struct tracker *tracker; /* NULL while the revision sleeps */
     struct facts facts;
     int64_t second;
+    double totals[SIGNALS_MAX]; /* of the signals */
     /* The last plan of the second that changed the replicas, or else its last plan. */
     struct plan plan;
     struct facts planned_from;
@@ -46,6 +47,31 @@ void simulation_free(struct simulation *simulation)
         return;
     tracker_free(simulation->tracker);
     free(simulation);
+}
+
+void simulation_set_signal(struct simulation *simulation, const char *name, double total)
+{
+    const struct signal_list *signals = simulation->options.signals;
+
+    for (size_t i = 0; signals && i < signals->count; i++)
+        if (streq(signals->items[i].name, name))
+            simulation->totals[i] = total;
+}
+
+/* The ready pods share each total. */
+static void sample_signals(struct simulation *simulation)
+{
+    const struct signal_list *signals = simulation->options.signals;
+    const struct facts *facts = &simulation->facts;
+
+    for (size_t i = 0; signals && i < signals->count; i++) {
+        bool shown = facts->ready > 0 && !isnan(simulation->totals[i]);
+        struct signal_sample sample = {.total = shown ? simulation->totals[i] : 0,
+                                       .pods = shown ? facts->ready : 0};
+
+        if (!signal_is_of_requests(&signals->items[i]))
+            tracker_signal(simulation->tracker, facts->now.mono, i, sample);
+    }
 }
 
 static struct standing sole_standing(const struct simulation *simulation)
@@ -119,6 +145,7 @@ static bool track(struct simulation *simulation, struct load load)
     struct tracker *tracker = simulation->tracker;
 
     tracker_follow(tracker, facts);
+    sample_signals(simulation);
 
     bool wakes = tracker_report(tracker, now, 0, load) && !recorded;
     bool decided = tracker_tick(tracker, now).decided;

@@ -11,6 +11,7 @@ struct simulation;
 struct simulation_options {
     const struct settings *settings;
     const struct service_settings *service; /* may be NULL; the revision gets all of the traffic */
+    const struct signal_list *signals;      /* those of the settings; may be NULL */
     int64_t first_second;                   /* Unix time, where schedules or pins matter; not negative */
     int32_t pods;                           /* that are ready at the start */
     /* The pods are a recording's, and do not follow the decisions. As in the recording, every second is then
@@ -31,6 +32,9 @@ struct simulation_output {
 /* It starts with no history. */
 struct simulation *simulation_new(struct simulation_options options);
 void simulation_free(struct simulation *simulation); /* accepts NULL */
+/* Sets the total over all pods of the listed signal with that name, from the next second on; NAN if it is
+ * missing. Until then it is 0. */
+void simulation_set_signal(struct simulation *simulation, const char *name, double total);
 /* Takes the next second's load and ready pods. */
 struct simulation_output simulation_advance(struct simulation *simulation, struct trace_second second);
 /* Appends the reason for the replicas of the last second, as the daemon would log it. */

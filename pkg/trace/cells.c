@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "base/parse.h"
+#include "base/quantity.h"
 
 #define CELL_LIMIT 64
 #define LOAD_LIMIT 1e9
@@ -240,6 +241,24 @@ bool cell_load(const char *cell, struct notation notation, double *load)
         rest += rest[1] == ' ' ? 2 : 1;
     }
     return (!*rest || is_rate_unit(rest)) && *load <= LOAD_LIMIT;
+}
+
+bool cell_signal(const char *cell, struct notation notation, const struct signal_spec *signal, double *value,
+                 struct err *err)
+{
+    size_t length = strlen(cell);
+    char *number = xstrndup(cell, length - (signal->of_request && length && cell[length - 1] == '%'));
+    bool ok = cell_load(number, notation, value) || (parse_quantity(number, value) && *value >= 0);
+
+    free(number);
+    if (cell_is_missing(cell))
+        *value = NAN;
+    else if (!ok)
+        return err_set(err, "%.100s: \"%.60s\" is not a number or quantity from 0 up%s", signal->name, cell,
+                       strchr(cell, '%')   ? "; a percentage needs a target that is one"
+                       : strchr(cell, ',') ? "; --decimal-mark point or comma says what its comma means"
+                                           : "");
+    return true;
 }
 
 bool cell_is_rate(const char *cell)

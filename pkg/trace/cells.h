@@ -27,6 +27,9 @@ bool cell_time(const char *cell, struct notation notation, struct last_minute *l
 bool cell_duration(const char *cell, struct notation notation, double *seconds);
 /* A number, also as Grafana formats it: "1.5 K", "300 req/s". */
 bool cell_load(const char *cell, struct notation notation, double *load);
+/* A listed signal's total: a load, a quantity or a percentage. NAN for a cell that has no value. */
+bool cell_signal(const char *cell, struct notation notation, const struct signal_spec *signal, double *value,
+                 struct err *err);
 /* Whether the cell has a unit of requests a second. */
 bool cell_is_rate(const char *cell);
 /* Whether it was read as a decimal although it may be thousands: 1.250 in a file with semicolons. */

@@ -4,6 +4,7 @@
 
 #include "trace/cells.h"
 #include "trace/roles.h"
+#include "trace/signal_columns.h"
 #include "trace/tools.h"
 
 #define TITLE_LINES_LIMIT 20
@@ -170,6 +171,19 @@ static bool refuse_number(const char *what, const char *cell, const char *wanted
                    strchr(cell, ',') ? "; --decimal-mark point or comma says what its comma means" : "");
 }
 
+static bool read_signal(struct reading *reading, const struct signal_spec *signal, const char *cell,
+                        double time, struct err *err)
+{
+    double total;
+
+    if (!cell_signal(cell, notation_of(reading), signal, &total, err))
+        return false;
+    warn_of_thousands(reading, cell);
+    signal_columns_add(reading->recording, signal, buf_text(&reading->label),
+                       (struct trace_point){time, total});
+    return true;
+}
+
 static bool read_samples(struct reading *reading, double time, struct err *err)
 {
     const struct csv_reader *reader = &reading->reader;
@@ -184,6 +198,8 @@ static bool read_samples(struct reading *reading, double time, struct err *err)
         const char *cell = csv_reader_cell(reader, i);
         double value;
 
+        if (columns[i].role == ROLE_SIGNAL && !read_signal(reading, columns[i].listed, cell, time, err))
+            return false;
         if (columns[i].role != ROLE_VALUE || cell_is_missing(cell))
             continue;
         if (!cell_load(cell, notation_of(reading), &value))

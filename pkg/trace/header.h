@@ -12,12 +12,14 @@ enum column_role {
     ROLE_DURATION,
     ROLE_VALUE, /* of a sample */
     ROLE_LABEL, /* tells the series of a sample */
+    ROLE_SIGNAL,
 };
 
 struct column {
     char *title;
     enum column_role role;
-    enum trace_signal signal; /* of a value */
+    enum trace_signal signal;         /* of a value */
+    const struct signal_spec *listed; /* of a ROLE_SIGNAL */
 };
 
 struct header {

@@ -121,11 +121,11 @@ bool recording_open_trace(const struct recording *recording, struct trace *trace
     return true;
 }
 
-void recording_free(struct recording *recording)
+static void free_table(struct trace_series *table)
 {
-    struct trace_series *series = recording->series;
+    struct trace_series *series = table;
 
-    HASH_CLEAR(hh, recording->series);
+    HASH_CLEAR(hh, table);
     for (struct trace_series *next; series; series = next) {
         next = series->hh.next;
         free(series->key);
@@ -134,6 +134,12 @@ void recording_free(struct recording *recording)
         free(series->points.items);
         free(series);
     }
+}
+
+void recording_free(struct recording *recording)
+{
+    free_table(recording->series);
+    free_table(recording->listed);
     free(recording->requests.items);
     buf_free(&recording->source);
 }

@@ -36,6 +36,7 @@ struct recording {
     struct trace_points requests; /* the value is the duration, or NAN where the file has none */
     bool has_durations;
     struct trace_series *series; /* a hash table */
+    struct trace_series *listed; /* another, for signal_columns.c; the measure is the signal's name */
 };
 
 void points_add(struct trace_points *points, double time, double value);

@@ -1,5 +1,6 @@
 #include "trace/roles.h"
 
+#include "trace/signal_columns.h"
 #include "trace/survey.h"
 #include "trace/tools.h"
 
@@ -274,6 +275,7 @@ static void assign_by_titles(struct header *header, const struct csv_reader *rea
         assign_signal(header, SIGNAL_OF_READY_PODS);
 
     bool sampled = has_load(header) || options->kind > KIND_REQUESTS || options->series_column ||
+                   (!of_requests && header_count_role(header, ROLE_SIGNAL) > 0) ||
                    (recording->rows > 0 && !recording->of_requests);
 
     for (size_t i = 0; !sampled && !options->duration_column && i < header->count; i++)
@@ -305,6 +307,7 @@ bool roles_assign(struct header *header, const struct csv_reader *reader, struct
     struct trace_options *options = &recording->options;
     const char *time = header->columns[header->time].title;
 
+    signal_columns_assign(header, options);
     if (!check_flags(options, err) || !assign_by_flags(header, options, err))
         return false;
     if (options->time_unit == 0)

@@ -5,6 +5,7 @@
 #include "trace/prometheus.h"
 #include "trace/requests.h"
 #include "trace/samples.h"
+#include "trace/signal_columns.h"
 
 #define FILE_LIMIT_MIB 1024
 #define SPREADSHEET_DAY_2000 36526
@@ -55,6 +56,23 @@ static void describe(struct trace *trace, const struct recording *recording, con
     buf_puts(&trace->description, notes);
 }
 
+bool trace_options_add_signals(struct trace_options *options, const struct signal_list *list, struct err *err)
+{
+    for (size_t i = 0; list && i < list->count; i++) {
+        const struct signal_spec *signal = &list->items[i];
+        bool known = signal_is_of_requests(signal);
+
+        for (size_t k = 0; k < options->signal_count; k++)
+            known |= streq(options->signals[k]->name, signal->name);
+        if (known)
+            continue;
+        if (options->signal_count == TRACE_LISTED_LIMIT)
+            return err_set(err, "there are more than %d signals in all", TRACE_LISTED_LIMIT);
+        options->signals[options->signal_count++] = signal;
+    }
+    return true;
+}
+
 bool trace_parse(struct trace *trace, const char *text, const struct trace_options *options, struct err *err)
 {
     struct recording recording = {.options = *options, .warnings = &trace->warnings};
@@ -65,8 +83,10 @@ bool trace_parse(struct trace *trace, const char *text, const struct trace_optio
     bool ok = read_recording(&recording, text, err) && check_time_unit(&recording, err) &&
               (recording.of_requests ? requests_to_trace : samples_to_trace)(trace, &recording, &notes, err);
 
-    if (ok)
+    if (ok) {
+        signal_columns_to_trace(trace, &recording, &notes);
         describe(trace, &recording, buf_text(&notes));
+    }
     recording_free(&recording);
     buf_free(&notes);
     return ok;
@@ -85,6 +105,10 @@ bool trace_read(struct trace *trace, const char *path, const struct trace_option
 
 void trace_free(struct trace *trace)
 {
+    for (size_t i = 0; i < trace->listed_count; i++) {
+        free(trace->listed[i].name);
+        free(trace->listed[i].totals);
+    }
     free(trace->seconds);
     free(trace->requests);
     buf_free(&trace->description);

@@ -4,6 +4,7 @@
 #include "base/buf.h"
 #include "base/err.h"
 #include "base/times.h"
+#include "settings/signals.h"
 
 #define TRACE_NO_PODS (-1)
 
@@ -17,6 +18,15 @@ struct trace_second {
     int32_t ready_pods; /* or TRACE_NO_PODS, where the file does not record them */
 };
 
+/* Those of several variants. */
+#define TRACE_LISTED_LIMIT (4 * SIGNALS_MAX)
+
+/* A signal that a revision lists. */
+struct trace_listed {
+    char *name;
+    double *totals; /* over all pods, one for each second; NAN while it is missing */
+};
+
 struct trace {
     int64_t start; /* the first second, as the file counts; not negative */
     bool dated;    /* that is Unix time */
@@ -27,6 +37,8 @@ struct trace {
     /* In order of arrival. A trace of samples has none. */
     struct trace_request *requests;
     size_t request_count;
+    struct trace_listed listed[TRACE_LISTED_LIMIT]; /* the options' signals that have a column */
+    size_t listed_count;
     struct buf description; /* what was read: one printable line, without its end */
     struct buf warnings;    /* printable lines, each with its end */
 };
@@ -56,7 +68,13 @@ struct trace_options {
     enum trace_gaps gaps;
     enum trace_repeats repeats;
     enum trace_arrivals arrivals;
+    const struct signal_spec *signals[TRACE_LISTED_LIMIT]; /* to look for; see trace_options_add_signals */
+    size_t signal_count;
 };
+
+/* Has the reader look for the columns of these too. Accepts NULL. */
+bool trace_options_add_signals(struct trace_options *options, const struct signal_list *list,
+                               struct err *err);
 
 /* "-" is standard input. Errors name the file. Call trace_free after a failure too. */
 bool trace_read(struct trace *trace, const char *path, const struct trace_options *options, struct err *err);

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     for (size_t i = 0; list && i < list->count; i++) {
         assert(list->items[i].target > 0 && isfinite(list->items[i].target));
-        assert(signal_list_find(list, list->items[i].name) == (int)i);
+        assert(signal_is_called(&list->items[i], list->items[i].name));
     }
     signal_list_free(list);
     free(text);

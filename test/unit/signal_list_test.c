@@ -66,10 +66,11 @@ TEST(a_signal_is_found_by_any_spelling_of_its_name)
     struct err err;
     struct signal_list *list = signal_list_parse("a=1; rate(a{m=\"x\"})=1; cpu=1", &err);
 
-    assert_int_equal(signal_list_find(list, " RATE( a{ m=\"x\" } ) "), 1);
-    assert_int_equal(signal_list_find(list, "CPU"), 2);
-    assert_int_equal(signal_list_find(list, "A"), -1);
-    assert_int_equal(signal_list_find(list, "a b"), -1);
+    assert_true(signal_is_called(&list->items[1], " RATE( a{ m=\"x\" } ) "));
+    assert_true(signal_is_called(&list->items[2], "CPU"));
+    assert_false(signal_is_called(&list->items[2], "cpu{}"));
+    assert_false(signal_is_called(&list->items[0], "rate(a)"));
+    assert_false(signal_is_called(&list->items[0], "a b"));
     signal_list_free(list);
 }
 
