@@ -72,6 +72,31 @@ static void print_signals(const cJSON *signals)
         row("Signal", "%s: %s", text(signal, "name"), text(signal, "summary"));
 }
 
+static void print_learned(const cJSON *learned)
+{
+    struct buf line = {0};
+
+    if (JSON_AT(learned, "startSeconds"))
+        buf_printf(&line, "pods start in %.1f s; ", number(learned, "startSeconds"));
+    if (JSON_AT(learned, "requestSeconds"))
+        buf_printf(&line, "requests take %.3f s; ", number(learned, "requestSeconds"));
+    if (JSON_AT(learned, "slotsPerPod"))
+        buf_printf(&line, "a pod works on %.4g at once; ", number(learned, "slotsPerPod"));
+    row("Learned", "%sburstiness %.1f", buf_text(&line), number(learned, "burstiness"));
+    buf_free(&line);
+}
+
+static void print_goal(const cJSON *goal)
+{
+    if (!goal)
+        return;
+    row("Wait goal",
+        "%s; about %.1f%% were late in the last minutes, and %.1f%% in the last hours; %.0f wait now",
+        text(goal, "goal"), 100 * number(goal, "lateShareRecent"), 100 * number(goal, "lateShareLasting"),
+        number(goal, "waitingRequests"));
+    print_learned(JSON_AT(goal, "learned"));
+}
+
 static void print_rules(const cJSON *rules)
 {
     const char *label = "Rules";
@@ -114,6 +139,7 @@ static void print_revision(const cJSON *revision)
         route);
     print_load(JSON_AT(revision, "load"));
     print_signals(JSON_AT(revision, "signals"));
+    print_goal(JSON_AT(revision, "waitGoal"));
     print_rules(JSON_AT(revision, "rules"));
     row("Next", "%s", text(revision, "next"));
 }

@@ -5,10 +5,11 @@
 #include "apply/patch.h"
 #include "base/clock.h"
 #include "knative/resources.h"
+#include "scaling/goal_words.h"
 #include "scaling/signal_set.h"
 
 /* Ready sums up the ones before it, of which the earlier takes precedence. */
-enum { ACTIVE, SKS_READY, INITIALIZED, READY, HEALTH, SCRAPABLE, SIGNALS, PINNED, EDIT_COUNT };
+enum { ACTIVE, SKS_READY, INITIALIZED, READY, HEALTH, SCRAPABLE, SIGNALS, PINNED, GOAL_MET, EDIT_COUNT };
 
 /* The status that the plan asks for. It points into itself and into the store. */
 struct status {
@@ -126,7 +127,8 @@ static void plan_conditions(struct status *status, const struct snapshot *snapsh
                                                   CONDITION_ACTIVATION_HEALTHY,
                                                   CONDITION_PODS_SCRAPABLE,
                                                   CONDITION_SIGNALS_AVAILABLE,
-                                                  CONDITION_SCALE_PINNED};
+                                                  CONDITION_SCALE_PINNED,
+                                                  CONDITION_WAIT_GOAL_MET};
     const struct share *pin = &snapshot->facts.standing.pin;
     struct conditions stored = snapshot->state->autoscaler->object.conditions;
     struct condition *conditions = status->conditions;
@@ -139,6 +141,7 @@ static void plan_conditions(struct status *status, const struct snapshot *snapsh
     edits[SCRAPABLE].value = scrapable_condition(&conditions[SCRAPABLE], snapshot);
     edits[SIGNALS].value = signals_condition(status, snapshot->facts.signals);
     edits[PINNED].value = pin->route ? status_pin_notice(&status->pin, pin->total, pin->ends) : NULL;
+    edits[GOAL_MET].value = goal_condition(&snapshot->facts);
     edits[ACTIVE].restamp = snapshot->plan.restamp;
     conditions[ACTIVE] = active_condition(status, snapshot);
     conditions[SKS_READY] = sks_condition(snapshot);

@@ -6,6 +6,7 @@
 #include "collect/last_checks.h"
 #include "collect/signal_reader.h"
 #include "net/watcher.h"
+#include "scaling/goal_summary.h"
 #include "scaling/tracker.h"
 
 /* Trackers are spread over the decision period in steps, so that one turn of the loop serves many. */
@@ -70,6 +71,21 @@ static void tick(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED int events
     await_tick(measuring);
 }
 
+/* What the newest of the older revisions has learned, of those that this replica scales; or NULL. */
+static struct goal_state *inherited_goal(const struct revision_state *state)
+{
+    const struct revision_state *predecessor = NULL;
+
+    if (!state->configuration || !state->revision)
+        return NULL;
+    for (const struct revision_state *other = state->configuration->members; other;
+         other = other->sibling_next)
+        if (other->goal && other->revision && other->revision->ordinal < state->revision->ordinal &&
+            (!predecessor || other->revision->ordinal > predecessor->revision->ordinal))
+            predecessor = other;
+    return predecessor ? goal_inherit(predecessor->goal) : NULL;
+}
+
 static void start_measuring(struct collector *collector, struct revision_state *state)
 {
     struct measuring *measuring = state->measuring = xcalloc(1, sizeof *measuring);
@@ -79,9 +95,12 @@ static void start_measuring(struct collector *collector, struct revision_state *
         .hears_activators = collector->options.hears_activators,
         .found_pods = state->tenure.inherited.pods > 0,
         .was_blind = conditions_find(state->autoscaler->object.conditions, CONDITION_PODS_SCRAPABLE),
+        .goal = &state->goal,
     };
 
     revision_settings(collector->options.store, state, &settings);
+    if (has_wait_goal(&settings) && !state->goal)
+        state->goal = inherited_goal(state);
     state->tracker = tracker_new(&settings, options, clock_mono());
     *measuring = (struct measuring){.options = &collector->options, .state = state};
     last_checks_reset(measuring);
@@ -89,7 +108,7 @@ static void start_measuring(struct collector *collector, struct revision_state *
     await_tick(measuring);
 }
 
-void collector_release(struct revision_state *state)
+static void stop_measuring(struct revision_state *state)
 {
     struct measuring *measuring = state->measuring;
 
@@ -103,6 +122,13 @@ void collector_release(struct revision_state *state)
     tracker_free(state->tracker);
     state->measuring = NULL;
     state->tracker = NULL;
+}
+
+void collector_release(struct revision_state *state)
+{
+    stop_measuring(state);
+    free(state->goal);
+    state->goal = NULL;
 }
 
 bool collector_report(struct collector *collector, struct revision_state *state, const struct report *report)
@@ -161,7 +187,7 @@ void collector_follow(struct collector *collector, struct snapshot *snapshot)
     struct revision_state *state = snapshot->state;
 
     if (tracker_may_sleep(&snapshot->facts)) {
-        collector_release(state);
+        stop_measuring(state);
         state->tenure.inherited.pods = 0;
     } else {
         if (!state->tracker)

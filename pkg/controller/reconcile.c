@@ -8,6 +8,7 @@
 #include "apply/status.h"
 #include "base/clock.h"
 #include "base/crash.h"
+#include "observe/goal_report.h"
 #include "observe/notes.h"
 #include "store/routes.h"
 
@@ -65,6 +66,7 @@ static void reconcile_revision(const struct reconciler *reconciler, struct revis
     plan_make(&snapshot.plan, &snapshot.facts);
     apply_plan(reconciler, &snapshot);
     notify_revision_annotations(reconciler->notifier, reconciler->store, state);
+    goal_notify(reconciler->notifier, &snapshot);
     notes_take(&snapshot);
     log_plan(&snapshot);
 

@@ -86,7 +86,8 @@ bool condition_same(const struct condition *a, const struct condition *b)
 bool condition_is_own(const char *type)
 {
     return streq(type, CONDITION_ACTIVATION_HEALTHY) || streq(type, CONDITION_PODS_SCRAPABLE) ||
-           streq(type, CONDITION_SIGNALS_AVAILABLE) || streq(type, CONDITION_SCALE_PINNED);
+           streq(type, CONDITION_SIGNALS_AVAILABLE) || streq(type, CONDITION_SCALE_PINNED) ||
+           streq(type, CONDITION_WAIT_GOAL_MET);
 }
 
 static bool edit_changes(struct conditions stored, const struct condition_edit *edit)

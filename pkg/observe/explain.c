@@ -1,6 +1,7 @@
 #include "observe/explain.h"
 
 #include "base/clock.h"
+#include "observe/goal_report.h"
 #include "observe/signal_report.h"
 #include "store/snapshot.h"
 
@@ -88,6 +89,8 @@ static void put_next(struct buf *out, const struct explainer *explainer, const s
         buf_puts(out, "stays until the pin is removed");
     else if (plan->replicas == 0)
         buf_puts(out, is_unreachable(facts) ? "sleeps until a Route names it" : "wakes at the first request");
+    else if (facts->goal && plan->started)
+        buf_puts(out, "follows the load, every second");
     else
         buf_puts(out, plan->started ? "follows the load, every 2 s" : "starts once enough pods are ready");
     if (facts->standing.next_change != NEVER && plan->rule != RULE_PIN)
@@ -132,6 +135,7 @@ static void add_plan(cJSON *json, const struct explainer *explainer, const struc
     add_text(json, "next", &text);
     add_load(cJSON_AddObjectToObject(json, "load"), snapshot);
     explain_signals(json, facts);
+    goal_explain(json, facts);
     add_warnings(cJSON_AddArrayToObject(json, "warnings"), snapshot->state->autoscaler->object.conditions);
 
     cJSON *rules = cJSON_AddArrayToObject(json, "rules");

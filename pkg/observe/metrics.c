@@ -115,6 +115,8 @@ enum revision_series {
     TERMINATING,
     EXCESS,
     PANIC_MODE,
+    GOAL_LATE,
+    GOAL_ALLOWED,
     CONCURRENCY_STABLE,
     CONCURRENCY_PANIC,
     CONCURRENCY_TARGET,
@@ -136,6 +138,10 @@ static const struct {
     [TERMINATING] = {"kn_revision_pods_terminating_count", "Pods that are terminating."},
     [EXCESS] = {"kn_revision_capacity_excess", "Capacity beyond the load and the target burst capacity."},
     [PANIC_MODE] = {"kn_revision_panic_mode", "1 during a panic."},
+    [GOAL_LATE] = {"kpad_wait_goal_late_ratio",
+                   "The estimated share of recent requests that waited too long."},
+    [GOAL_ALLOWED] = {"kpad_wait_goal_allowed_ratio",
+                      "The share of requests that the wait goal lets wait longer."},
     [CONCURRENCY_STABLE] = {"kn_revision_concurrency_stable", "Requests in flight, over the stable window."},
     [CONCURRENCY_PANIC] = {"kn_revision_concurrency_panic", "Requests in flight, over the panic window."},
     [CONCURRENCY_TARGET] = {"kn_revision_concurrency_target", "Requests in flight that one pod shall have."},
@@ -179,6 +185,7 @@ static bool put_series(struct buf *out, enum revision_series series, const struc
         [READY] = g->pods.ready,          [NOT_READY] = g->pods.not_ready,
         [PENDING] = g->pods.pending,      [TERMINATING] = g->pods.terminating,
         [EXCESS] = g->excess_burst,       [PANIC_MODE] = g->panicking,
+        [GOAL_LATE] = g->late_share,      [GOAL_ALLOWED] = g->allowed_share,
         [CONCURRENCY_STABLE] = g->stable, [CONCURRENCY_PANIC] = g->panic,
         [CONCURRENCY_TARGET] = g->target, [RPS_STABLE] = g->stable,
         [RPS_PANIC] = g->panic,           [RPS_TARGET] = g->target,
@@ -186,6 +193,8 @@ static bool put_series(struct buf *out, enum revision_series series, const struc
     _Static_assert(COUNT_OF(values) == PER_SIGNAL, "each series has a value");
     const struct autoscaler *autoscaler = state->autoscaler;
 
+    if ((series == GOAL_LATE || series == GOAL_ALLOWED) && g->allowed_share == 0)
+        return false;
     if (series >= CONCURRENCY_STABLE && g->signal != (series >= RPS_STABLE ? SIGNAL_RPS : SIGNAL_CONCURRENCY))
         return false;
     buf_printf(out,

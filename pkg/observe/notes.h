@@ -8,6 +8,7 @@ struct gauges {
     struct pod_counts pods;
     int32_t desired, requested;
     double stable, panic, target, excess_burst;
+    double late_share, allowed_share; /* both 0 without a wait goal */
     enum signal signal;
     bool panicking;
 };
@@ -15,7 +16,8 @@ struct gauges {
 struct notes {
     struct gauges gauges;
     bool told_of_delay, told_of_unclaimed;
-    double woken; /* monotonic seconds of the report that found it at zero, or 0 */
+    const struct condition *goal_missed; /* as last told; static, or NULL */
+    double woken;                        /* monotonic seconds of the report that found it at zero, or 0 */
     struct {
         int32_t from, to;
         msec since; /* NEVER once it is logged */

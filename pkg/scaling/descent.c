@@ -51,7 +51,7 @@ struct bound guard_stable_window(const struct facts *facts)
 {
     msec active_since = facts->activity == ACTIVITY_ACTIVE ? facts->activity_since : facts->now.mono;
 
-    if (is_inactive(facts->activity) || !has_enough_pods(facts))
+    if (is_inactive(facts->activity) || !has_enough_pods(facts) || facts->goal)
         return NO_SAY;
     return pods_until(last_pods(facts), active_since + facts->settings->stable_window, facts);
 }

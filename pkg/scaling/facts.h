@@ -28,6 +28,7 @@ struct facts {
 
     /* From the tracker. */
     struct demand demand;
+    const struct goal_state *goal;    /* borrowed; NULL without a wait goal, or before it has begun */
     const struct signal_set *signals; /* NULL unless the revision lists any; borrowed */
     bool load_unknown;                /* there are ready pods, and no word yet of their load */
     msec heard;                       /* when a report or a scrape last came, or LONG_AGO */

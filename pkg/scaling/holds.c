@@ -73,8 +73,8 @@ struct bound hold_for_tolerance(const struct facts *facts)
 {
     const struct settings *settings = facts->settings;
     double lowered = 1 - settings->scale_down_tolerance;
-    double pods =
-        fmax(facts->demand.stable / (settings->target * lowered), signal_set_load(facts->signals) / lowered);
+    double for_requests = facts->goal ? 0 : facts->demand.stable / (settings->target * lowered);
+    double pods = fmax(for_requests, signal_set_load(facts->signals) / lowered);
 
     return pods_if(settings->scale_down_tolerance > 0, with_spare(to_pods(ceil(pods)), facts));
 }

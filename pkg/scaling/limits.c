@@ -65,6 +65,14 @@ static int32_t below(struct bound ceiling, int32_t pods)
     return ceiling.applies ? MIN(pods, ceiling.pods) : pods;
 }
 
+int32_t pods_permitted(const struct facts *facts)
+{
+    struct bound pin = override_by_pin(facts);
+
+    return pin.applies ? pin.pods
+                       : below(ceiling_of_service(facts), below(ceiling_of_revision(facts), INT32_MAX));
+}
+
 /* Readiness never waits for a Service's minimum, nor for pods that a ceiling or a pin forbids. */
 static int32_t pods_needed_if(bool started, const struct facts *facts)
 {

@@ -12,3 +12,5 @@ bool counts_as_started(const struct facts *facts);
 /* The ready pods that make the revision active; 0 for one that may start with none. */
 int32_t pods_needed(const struct facts *facts);
 bool has_enough_pods(const struct facts *facts);
+/* The most that the ceilings and a pin allow. */
+int32_t pods_permitted(const struct facts *facts);

@@ -2,6 +2,7 @@
 
 #include "scaling/descent.h"
 #include "scaling/giving_up.h"
+#include "scaling/goal_policy.h"
 #include "scaling/limits.h"
 
 #define FEWEST_ACTIVATORS 2
@@ -166,6 +167,7 @@ void plan_make(struct plan *plan, const struct facts *facts)
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
         if (plan->bounds[rule].applies)
             wake_at(plan, facts, plan->bounds[rule].until);
+    wake_at(plan, facts, goal_alarm(facts->goal));
     if (facts->standing.next_change != NEVER)
         wake_at(plan, facts, facts->now.mono + (facts->standing.next_change - facts->now.wall));
 }

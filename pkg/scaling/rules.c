@@ -63,6 +63,7 @@ const char *rule_name(enum rule rule, const struct facts *facts)
         return "signal";
     if (rule == RULE_LOAD)
         return facts->demand.allowed == 0 ? "idle"
+               : facts->goal              ? "wait-goal"
                : facts->demand.panicking  ? "panic"
                                           : signal_name(target_signal(facts->settings));
     return share && share->scheduled ? "service-scale-schedule" : RULES[rule].name;
@@ -91,6 +92,8 @@ void rule_put_source(struct buf *out, enum rule rule, const struct facts *facts)
         buf_printf(out, "annotation on Route %s", share->route);
     else if (rule == RULE_LOAD && is_led_by_signal(facts))
         settings_put_source(out, facts->settings, SET_SIGNALS);
+    else if (rule == RULE_LOAD && facts->goal)
+        settings_put_source(out, facts->settings, SET_WAIT_GOAL);
     else
         settings_put_source(out, facts->settings, (enum setting)RULES[rule].source);
 }

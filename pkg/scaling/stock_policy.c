@@ -30,21 +30,14 @@ static int32_t decide(void *state, const struct policy_input *input, struct dema
     double ready = MAX(1, input->ready);
     int32_t stable_pods = pods_for(demand->stable, settings->target);
     int32_t panic_pods = pods_for(demand->panic, settings->target);
-    int32_t up_limit = to_pods(ceil(ready * settings->max_up_rate));
 
     update_panic(panic, input, panic_pods / ready);
     demand->panicking = panic->renewed != LONG_AGO;
     demand->panic_ends = panic->renewed + settings->stable_window;
     demand->wanted = demand->panicking ? MAX(stable_pods, panic_pods) : stable_pods;
-    demand->allowed = MIN(demand->wanted, up_limit);
-    /* Counting the spare pods would let them hold themselves up. */
-    demand->down_limit =
-        input->unreachable ? 0 : to_pods(floor((ready - settings->spare_scale) / settings->max_down_rate));
 
-    int32_t result = MIN(MAX(demand->wanted, demand->down_limit), up_limit);
+    int32_t result = limit_by_rates(input, demand);
 
-    if (demand->wanted > 0)
-        result = MAX(result, settings->activation_scale);
     if (demand->panicking) {
         result = panic->pods = MAX(panic->pods, result);
         demand->allowed = panic->allowed = MAX(panic->allowed, demand->allowed);

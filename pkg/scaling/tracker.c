@@ -1,5 +1,7 @@
 #include "scaling/tracker.h"
 
+#include "scaling/goal_policy.h"
+#include "scaling/limits.h"
 #include "scaling/meter.h"
 #include "scaling/series.h"
 #include "scaling/stock_policy.h"
@@ -13,7 +15,7 @@ struct tracker {
 
     /* The revision, as last followed. */
     struct settings settings; /* its `signals` may have been freed since: the set has a copy */
-    int32_t ready, replicas;
+    int32_t ready, replicas, most_pods;
     bool unreachable, networked;
 
     struct meter meter;
@@ -21,6 +23,7 @@ struct tracker {
     struct load level;    /* of the latest sample */
     int64_t level_second; /* NO_SECOND while the series are not being filled */
     msec heard;
+    bool arrived;               /* a request was reported since the policy last observed */
     struct signal_set *signals; /* NULL unless the revision lists any */
 
     bool pods_quiet; /* their last scrape showed nothing that the activators do not report */
@@ -51,6 +54,31 @@ static void schedule_decision(struct tracker *tracker, msec from)
     tracker->next_decision = on_beat(from, tracker->options.phase, tracker->policy->period);
 }
 
+static void drop_policy(struct tracker *tracker)
+{
+    if (tracker->policy && tracker->policy->destroy)
+        tracker->policy->destroy(tracker->policy_state);
+}
+
+static void choose_policy(struct tracker *tracker, msec now)
+{
+    struct goal_state **goal = tracker->options.goal;
+    const struct policy *policy = goal && has_wait_goal(&tracker->settings) ? &GOAL_POLICY : &STOCK_POLICY;
+
+    if (policy == tracker->policy)
+        return;
+    drop_policy(tracker);
+    if (goal && policy != &GOAL_POLICY) {
+        free(*goal);
+        *goal = NULL;
+    } else if (goal && !*goal) {
+        *goal = xcalloc(1, sizeof **goal);
+    }
+    tracker->policy = policy;
+    tracker->policy_state = policy == &GOAL_POLICY ? *goal : policy->create();
+    schedule_decision(tracker, now);
+}
+
 struct tracker *tracker_new(const struct settings *settings, struct tracker_options options, msec now)
 {
     struct tracker *tracker = xcalloc(1, sizeof *tracker);
@@ -65,12 +93,11 @@ struct tracker *tracker_new(const struct settings *settings, struct tracker_opti
         .probe_passed = LONG_AGO,
         .pods_idle = LONG_AGO,
         .pods_silent = LONG_AGO,
-        .policy = &STOCK_POLICY,
+        .most_pods = INT32_MAX,
         .demand = NO_DEMAND,
     };
-    tracker->policy_state = tracker->policy->create();
     schedule_sample(tracker, now);
-    schedule_decision(tracker, now);
+    choose_policy(tracker, now);
     return tracker;
 }
 
@@ -78,7 +105,7 @@ void tracker_free(struct tracker *tracker)
 {
     if (!tracker)
         return;
-    tracker->policy->destroy(tracker->policy_state);
+    drop_policy(tracker);
     for (enum signal signal = 0; signal < SIGNAL_COUNT; signal++)
         series_free(&tracker->series[signal]);
     signal_set_free(tracker->signals);
@@ -114,11 +141,13 @@ void tracker_follow(struct tracker *tracker, const struct facts *facts)
     tracker->signals = signal_set_follow(tracker->signals, facts);
     tracker->ready = facts->ready;
     tracker->replicas = facts->replicas;
+    tracker->most_pods = pods_permitted(facts);
     tracker->unreachable = is_unreachable(facts);
     tracker->networked |= facts->networked; /* the pods outlast a deleted ServerlessService */
     tracker->meter.activator_leaving = !facts->proxy;
     if (tracker->ready == 0 || activator_sees_all(tracker))
         see_again(tracker);
+    choose_policy(tracker, facts->now.mono);
 }
 
 void tracker_add_facts(const struct tracker *tracker, struct facts *facts)
@@ -126,6 +155,7 @@ void tracker_add_facts(const struct tracker *tracker, struct facts *facts)
     facts->signals = tracker_signals(tracker);
     if (!tracker) {
         facts->demand = NO_DEMAND;
+        facts->goal = has_wait_goal(facts->settings) ? facts->goal : NULL;
         facts->load_unknown = facts->ready > 0;
         facts->blind_since = NEVER;
         facts->scrape_error = NULL;
@@ -133,6 +163,7 @@ void tracker_add_facts(const struct tracker *tracker, struct facts *facts)
         return;
     }
     facts->demand = tracker->demand;
+    facts->goal = tracker->policy == &GOAL_POLICY ? tracker->policy_state : NULL;
     facts->load_unknown = facts->ready > 0 && !tracker->demand.sampled && tracker->blind_since == NEVER &&
                           !(activator_sees_all(tracker) && tracker->pods_quiet);
     facts->blind_since = tracker->blind_since;
@@ -147,7 +178,8 @@ void tracker_add_facts(const struct tracker *tracker, struct facts *facts)
 bool tracker_may_sleep(const struct facts *facts)
 {
     return facts->replicas == 0 && facts->ready == 0 && facts->demand.allowed == 0 &&
-           facts->now.mono >= facts->demand.last_load + facts->settings->stable_window;
+           facts->now.mono >= facts->demand.last_load + facts->settings->stable_window &&
+           facts->now.mono < goal_alarm(facts->goal);
 }
 
 static void record_level(struct tracker *tracker, msec at)
@@ -194,12 +226,31 @@ static void apply_delay(struct tracker *tracker, msec now, int32_t result)
     tracker->demand.delay_ends = largest.at + span;
 }
 
+static struct policy_input input_at(const struct tracker *tracker, msec now)
+{
+    return (struct policy_input){
+        now, &tracker->settings, tracker->ready, tracker->replicas, tracker->unreachable, tracker->most_pods};
+}
+
+/* A short request may be reported, and reported as gone, between two decisions. */
+static void show_policy_the_load(struct tracker *tracker, msec now)
+{
+    struct policy_input input = input_at(tracker, now);
+    struct load load = tracker->level;
+
+    if (tracker->arrived && load.of[SIGNAL_RPS] == 0)
+        load.of[SIGNAL_RPS] = 1;
+    tracker->arrived = false;
+    if (tracker->policy->observe)
+        tracker->policy->observe(tracker->policy_state, &input, load);
+}
+
 void tracker_decide(struct tracker *tracker, msec now)
 {
     const struct settings *settings = &tracker->settings;
     struct demand *demand = &tracker->demand;
     struct averages averages = series_averages(&tracker->series[target_signal(settings)], settings, now);
-    struct policy_input input = {now, settings, tracker->ready, tracker->replicas, tracker->unreachable};
+    struct policy_input input = input_at(tracker, now);
 
     demand->sampled = averages.sampled;
     demand->stable = averages.stable;
@@ -239,6 +290,7 @@ struct tick tracker_tick(struct tracker *tracker, msec now)
         sample(tracker, now);
     }
     if (tick.decided) {
+        show_policy_the_load(tracker, now);
         tracker_decide(tracker, now);
         schedule_decision(tracker, now + 1);
     }
@@ -249,6 +301,7 @@ bool tracker_report(struct tracker *tracker, msec now, uint64_t sender, struct l
 {
     meter_report(&tracker->meter, now / SECOND, sender, load);
     tracker->heard = now;
+    tracker->arrived |= load.of[SIGNAL_RPS] > 0;
     sample(tracker, now);
     return !load_is_zero(load) && tracker->demand.allowed == 0;
 }

@@ -8,6 +8,7 @@
 /* Pods are scraped this long before a decision, so that their answers are fresh. */
 #define SCRAPE_LEAD 100
 
+struct goal_state;
 struct tracker;
 
 struct tracker_options {
@@ -15,6 +16,10 @@ struct tracker_options {
     bool hears_activators; /* false where they report to another autoscaler */
     bool found_pods;       /* there are pods from before, which may have requests that nobody reports */
     bool was_blind;        /* an earlier tracker could not scrape them */
+    /* Where the owner keeps what a wait goal learns, which outlives the tracker. The tracker allocates it
+     * when it is NULL and there is a goal, and frees it when the goal is removed; otherwise the owner does,
+     * with free(). Without this place, a goal is ignored. */
+    struct goal_state **goal;
 };
 
 /* It starts out with no pods. The settings are copied. */
@@ -23,7 +28,8 @@ void tracker_free(struct tracker *tracker); /* accepts NULL */
 
 /* Takes the revision's settings, pods and request path from the facts. Call it whenever those change. */
 void tracker_follow(struct tracker *tracker, const struct facts *facts);
-/* Fills in the tracker's part of the facts. Accepts NULL, for a revision that sleeps. */
+/* Fills in the tracker's part of the facts. Accepts NULL, for a revision that sleeps; its `goal` is then
+ * the caller's to fill in beforehand. */
 void tracker_add_facts(const struct tracker *tracker, struct facts *facts);
 /* Whether a revision with these facts needs no tracker until its next request. */
 bool tracker_may_sleep(const struct facts *facts);

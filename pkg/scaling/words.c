@@ -1,5 +1,6 @@
 #include "scaling/words.h"
 
+#include "scaling/goal_words.h"
 #include "scaling/signal_set.h"
 
 void put_count(struct buf *out, const struct ruling *ruling)
@@ -34,6 +35,8 @@ void put_load(struct buf *out, const struct ruling *ruling)
 
     if (is_led_by_signal(facts))
         signal_put_load(out, facts->signals->leader);
+    else if (facts->goal)
+        goal_put_reason(out, facts);
     else if (load > 0)
         buf_printf(out, "%s %.10g over a target of %.10g", signal_name(target_signal(facts->settings)),
                    readable(load), readable(facts->settings->target));

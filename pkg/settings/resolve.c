@@ -83,6 +83,7 @@ void settings_resolve(struct settings *settings, const struct cluster_settings *
         round(values[SET_STABLE_WINDOW].number * values[SET_PANIC_WINDOW].number / 100 / SECOND);
     *settings = (struct settings){
         .other_class = values[SET_CLASS].number == CLASS_OTHER,
+        .container_concurrency = container_concurrency,
         .wait_goal = {values[SET_WAIT_GOAL].number, values[SET_WAIT_GOAL].time},
         .signals = values[SET_SIGNALS].number > 0 ? setting_given(SET_SIGNALS, ON_REVISION, annotations).value
                                                   : NULL,

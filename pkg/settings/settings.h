@@ -82,10 +82,11 @@ struct rollout_settings {
 };
 
 struct settings {
-    bool other_class;           /* the revision is not kpad's to scale */
-    bool capacity_is_container; /* containerConcurrency decides the capacity */
-    uint16_t signals_port;      /* 0 for the container's serving port */
-    const char *signals;        /* a valid list with entries, borrowed from the annotations; or NULL */
+    bool other_class;              /* the revision is not kpad's to scale */
+    bool capacity_is_container;    /* containerConcurrency decides the capacity */
+    uint16_t signals_port;         /* 0 for the container's serving port */
+    const char *signals;           /* a valid list with entries, borrowed from the annotations; or NULL */
+    int32_t container_concurrency; /* 0 is no limit */
     struct wait_goal wait_goal;
     enum scaling_metric metric;
     enum averaging averaging;
@@ -107,6 +108,11 @@ struct settings {
     bool service_conditions, deletion_cost;
     uint8_t sources[SETTING_COUNT]; /* of enum setting_source */
 };
+
+static inline bool has_wait_goal(const struct settings *settings)
+{
+    return settings->wait_goal.share > 0;
+}
 
 /* Where findings go. `key` is the key that each is about; `message` is a whole sentence that names it. */
 enum finding { FINDING_CHANGE, FINDING_WARNING, FINDING_ERROR };

@@ -10,6 +10,7 @@
 struct simulation {
     struct simulation_options options;
     struct tracker *tracker; /* NULL while the revision sleeps */
+    struct goal_state *goal;
     struct facts facts;
     int64_t second;
     double totals[SIGNALS_MAX]; /* of the signals */
@@ -46,6 +47,7 @@ void simulation_free(struct simulation *simulation)
     if (!simulation)
         return;
     tracker_free(simulation->tracker);
+    free(simulation->goal);
     free(simulation);
 }
 
@@ -140,7 +142,8 @@ static bool track(struct simulation *simulation, struct load load)
     }
     if (!simulation->tracker)
         simulation->tracker =
-            tracker_new(facts->settings, (struct tracker_options){.hears_activators = true}, now);
+            tracker_new(facts->settings,
+                        (struct tracker_options){.hears_activators = true, .goal = &simulation->goal}, now);
 
     struct tracker *tracker = simulation->tracker;
 

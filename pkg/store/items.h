@@ -72,6 +72,7 @@ struct revision_state {
     /* Only while this replica scales the revision. */
     struct tenure tenure;
     struct tracker *tracker;         /* collect/collector.c; NULL while there are neither pods nor load */
+    struct goal_state *goal;         /* collect/collector.c; what a wait goal has learned, or NULL */
     struct measuring *measuring;     /* collect/collector.c */
     struct cost_update *cost_update; /* apply/deletion_cost.c */
     struct notes *notes;             /* observe/notes.c */

@@ -79,6 +79,7 @@ void snapshot_gather(struct snapshot *snapshot, const struct store *store, struc
         .standing = routes_standing(store, state, now.wall),
         .created = state->revision ? state->revision->object.created : state->autoscaler->object.created,
         .request_timeout = state->revision ? state->revision->request_timeout : DEFAULT_REQUEST_TIMEOUT,
+        .goal = state->goal,
         .inherited = state->tenure.inherited,
     };
     gather_pods(snapshot);
