@@ -6,6 +6,8 @@
 #define RECENT_MEMORY 300.0
 /* Without debt, the whole allowance is priced at this part of the bill. */
 #define WORTH 0.15
+/* Sleep is not counted as free, or else each saving would lower the price and invite the next. */
+#define SLEEPING_PODS 0.5
 #define ASSUMED_POD_SECONDS 30.0
 /* The debt grows by this when the allowance of one memory is overspent once over, */
 #define GAIN 1.5
@@ -29,8 +31,7 @@ void allowance_spend(struct allowance *allowance, struct spending spending, doub
     allowance->recent_blocked =
         allowance->recent_blocked * recently_kept + (spending.blocked ? spending.late : 0);
     allowance->seconds = allowance->seconds * kept + added;
-    /* Sleep counts as one pod, or else each saving would lower the price and invite the next. */
-    allowance->pod_seconds = allowance->pod_seconds * kept + added * fmax(1, spending.pods);
+    allowance->pod_seconds = allowance->pod_seconds * kept + added * fmax(SLEEPING_PODS, spending.pods);
     if (spending.excused)
         return;
 

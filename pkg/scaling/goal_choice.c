@@ -107,10 +107,11 @@ static void choose_for_load(struct goal_choice *choice, const struct goal_model 
     choice->pods = 0;
     choice->waiting = fmax(0, now->concurrency - slots);
     raise_to(choice, pods_for_arrivals(model, terms, before), MOTIVE_ARRIVALS);
+    raise_to(choice, fmin(before, pods_for_slots(model, now->concurrency - choice->waiting)),
+             MOTIVE_IN_FLIGHT);
     if (choice->waiting == 0)
         return;
-    raise_to(choice, fmax(fmin(before, now->ready), pods_for_backlog(model, terms, choice->waiting)),
-             MOTIVE_BACKLOG);
+    raise_to(choice, pods_for_backlog(model, terms, choice->waiting), MOTIVE_BACKLOG);
     if (pace_is_stalled(&model->pace, slots))
         raise_to(choice, pods_for_slots(model, now->concurrency), MOTIVE_LONG_REQUESTS);
 }
@@ -150,10 +151,11 @@ static void choose_for_next_request(struct goal_choice *choice, const struct goa
         choice->motive = MOTIVE_NEXT_REQUEST;
     if (choice->has_slept) {
         double crowd = model->openings.crowds / fmax(1, model->openings.count);
+        /* These requests come together, so a slot serves a second one in time only if requests are short. */
+        double slots = crowd * fmin(1, model->request_seconds / in_seconds(terms->goal.within));
         double affordable = floor(gaps_hazard(&model->gaps, model->idle + lead) * cost);
 
-        raise_to(choice, fmin(pods_for_slots(model, slots_for_crowd(model, crowd)), fmax(before, affordable)),
-                 MOTIVE_NEXT_REQUEST);
+        raise_to(choice, fmin(pods_for_slots(model, slots), fmax(before, affordable)), MOTIVE_NEXT_REQUEST);
     }
 }
 

@@ -6,7 +6,8 @@
 enum goal_motive {
     MOTIVE_IDLE,
     MOTIVE_ARRIVALS,      /* the expected load, with room for its bursts */
-    MOTIVE_BACKLOG,       /* the same, and the queue */
+    MOTIVE_IN_FLIGHT,     /* a pod that is needed right now is not let go */
+    MOTIVE_BACKLOG,       /* the expected load, and the queue */
     MOTIVE_LONG_REQUESTS, /* requests hold every slot, and none finishes */
     MOTIVE_NEXT_REQUEST,  /* there is no load, but some is likely before a new pod could start */
 };

@@ -100,7 +100,7 @@ static void forecast(struct goal_model *model, double start_seconds)
 {
     double staying = exp(-start_seconds / model->horizon);
 
-    model->arrival_rate = rate_estimate(&model->rate, model->horizon);
+    model->arrival_rate = rate_estimate(&model->rate, fmin(model->horizon, start_seconds));
     model->forecast = staying * model->crowd + (1 - staying) * model->arrival_rate * model->horizon;
     if (++model->since_forecast < start_seconds / (PAST_FORECASTS - 0.5))
         return;

@@ -11,7 +11,7 @@ static const double MEMORY[PACE_SPANS] = {2000, 60, 5};
 #define STALL_SECONDS 3.0
 /* What full pods showed gives way to what they show next, and fades slowly while none is full. */
 #define FULL_MEMORY 30.0
-#define FULL_FADING 1800.0
+#define FADING 1800.0
 /* A smaller shortfall of slots is noise. */
 #define CLEARLY_FEWER 0.7
 
@@ -56,7 +56,8 @@ static double pod_throughput(const struct pace *pace)
 {
     double finished = fmax(0, pace->full.finished);
 
-    return pace->full.seconds > 0 ? (finished + sqrt(finished) + 1) / pace->full.seconds : INFINITY;
+    return fmax(pace->proven,
+                pace->full.seconds > 0 ? (finished + sqrt(finished) + 1) / pace->full.seconds : INFINITY);
 }
 
 double pace_slots(const struct pace *pace, double admitted)
@@ -75,20 +76,26 @@ bool pace_is_stalled(const struct pace *pace, double slots)
 static void observe_full_pods(struct pace *pace, struct pace_sample sample, double finished)
 {
     bool full = sample.pods > 0 && sample.concurrency > sample.pods * sample.admitted;
-    double recent_throughput = pace->spans[PACE_SPANS - 1].finished /
-                               (MEMORY[PACE_SPANS - 1] + pace_request_seconds(pace)) / fmax(1, sample.pods);
+    bool stays_full = full && pace->was_full;
 
-    if (full && pace->was_full) {
-        fade(&pace->full, FULL_MEMORY);
+    fade(&pace->full, stays_full ? FULL_MEMORY : FADING);
+    if (stays_full)
         add(&pace->full, sample.pods, finished);
-    } else {
-        /* Pods that now finish more than they did when full were held up by something else. */
-        fade(&pace->full, recent_throughput > pod_throughput(pace) ? FULL_MEMORY : FULL_FADING);
-    }
     add(&pace->stall, 1, pace->was_full ? finished : 0);
     if (!full || pace->stall.finished >= 0.5)
         pace->stall = (struct pace_tally){0};
     pace->was_full = full;
+}
+
+/* Full pods that finish less than they once did were held up by something else, such as a database. */
+static void observe_throughput(struct pace *pace, struct pace_sample sample, double finished)
+{
+    fade(&pace->any, FULL_MEMORY);
+    add(&pace->any, sample.pods, finished);
+
+    double surely = pace->any.finished - DEVIATIONS * sqrt(fabs(pace->any.finished));
+
+    pace->proven = fmax(pace->proven * (1 - 1 / (2 * FADING)), surely / fmax(1, pace->any.seconds));
 }
 
 void pace_observe(struct pace *pace, struct pace_sample sample)
@@ -102,6 +109,7 @@ void pace_observe(struct pace *pace, struct pace_sample sample)
     double request_seconds = pace_request_seconds(pace);
 
     observe_full_pods(pace, sample, finished);
+    observe_throughput(pace, sample, finished);
     for (int i = 0; i < PACE_SPANS; i++) {
         fade(&pace->spans[i], MEMORY[i] + request_seconds);
         add(&pace->spans[i], in_pods, finished);

@@ -14,6 +14,8 @@ struct pace_tally {
 struct pace {
     struct pace_tally spans[PACE_SPANS]; /* seconds in pods; longest memory first */
     struct pace_tally full;              /* seconds of pods that had no room left */
+    struct pace_tally any;               /* seconds of all pods, lately */
+    double proven;                       /* the most requests a second that a pod has finished; it fades */
     struct pace_tally stall;             /* seconds in a row in which requests waited, and none finished */
     double concurrency;                  /* of the second before */
     bool was_full;

@@ -54,14 +54,20 @@ void rate_assume_burstiness(struct rate *rate, double burstiness)
     rate->variance = (2 * burstiness - 1) * TRICKLE;
 }
 
+/* A first handful of requests is no rate that lasts for the whole horizon. */
+static double root_over(const struct rate *rate, int span, double horizon)
+{
+    return sqrt(rate->spans[span].arrivals / fmax(rate->spans[span].seconds, fmin(horizon, MEMORY[span])));
+}
+
 /* Each shorter mean pulls the estimate into its own range of doubt. On square roots, that range is equally
  * wide at every rate. */
 double rate_estimate(const struct rate *rate, double horizon)
 {
-    double root = sqrt(mean_of(rate, RATE_SPANS - 1)), burstiness = rate_burstiness(rate);
+    double root = root_over(rate, RATE_SPANS - 1, horizon), burstiness = rate_burstiness(rate);
 
     for (int i = RATE_SPANS - 2; i >= 0 && MEMORY[i] * SPAN_RATIO >= horizon; i--) {
-        double seen = sqrt(mean_of(rate, i)), deviation = sqrt(burstiness / (8 * MEMORY[i]));
+        double seen = root_over(rate, i, horizon), deviation = sqrt(burstiness / (8 * MEMORY[i]));
 
         root = fmax(seen - RISE * deviation, fmin(seen + FALL * deviation, root));
     }

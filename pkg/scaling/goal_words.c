@@ -50,6 +50,10 @@ static void put_motive(struct buf *out, const struct facts *facts)
         put_arrivals(out, model);
         buf_puts(out, ", with room for bursts");
         break;
+    case MOTIVE_IN_FLIGHT:
+        buf_printf(out, "%d pod%s for a concurrency of %.10g", choice->pods, plural(choice->pods),
+                   rounded(model->latest.concurrency));
+        break;
     case MOTIVE_BACKLOG:
         buf_printf(out, "%d pod%s for ", choice->pods, plural(choice->pods));
         put_arrivals(out, model);

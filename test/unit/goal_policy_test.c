@@ -3,8 +3,6 @@
 
 #include "scaling/goal_summary.h"
 
-#define assert_near(value, expected, margin) assert_float_equal(value, expected, margin)
-
 static double late_percent(struct tally tally)
 {
     return 100.0 * tally.late / tally.requests;
@@ -16,10 +14,10 @@ TEST(it_learns_the_start_time_and_the_length_of_requests)
 
     world->random = true;
     world_load(world, 5, 3, 600);
-    assert_near(world->goal.model.start.mean, 21, 1);
-    assert_near(world->goal.model.request_seconds, 3, 0.1);
-    assert_near(world->goal.model.slots, 4, 0);
-    assert_near(world->goal.model.arrival_rate, 5, 0.5);
+    assert_float_equal(world->goal.model.start.mean, 21, 1);
+    assert_float_equal(world->goal.model.request_seconds, 3, 0.1);
+    assert_float_equal(world->goal.model.slots, 4, 0);
+    assert_float_equal(world->goal.model.arrival_rate, 5, 0.5);
     free(world);
 }
 
@@ -40,8 +38,6 @@ TEST(it_keeps_each_goal_and_a_looser_one_costs_less)
 
         struct tally tally = world_run(world, 0, 1500);
 
-        print_message("%s %.2f %.2f est %.2f\n", rows[i].goal, late_percent(tally),
-                      tally.pod_seconds / 1500.0, late_share(world->goal.model.allowance.recent) * 100);
         assert_true(late_percent(tally) <= rows[i].most_late);
         assert_in_range(tally.pod_seconds, 8 * 1500, dearer - 1);
         dearer = tally.pod_seconds;
@@ -91,9 +87,10 @@ TEST(steady_arrivals_settle)
 
         struct tally soon = world_run(world, 0, 60), later = world_run(world, 0, 1800);
 
-        print_message("%zu soon %d-%d late %.1f; later %d-%d %.2f changes %d late %.1f\n", i,
-                      soon.fewest_pods, soon.most_pods, late_percent(soon), later.fewest_pods,
-                      later.most_pods, later.pod_seconds / 1800., later.changes, late_percent(later));
+        assert_in_range(soon.most_pods - soon.fewest_pods, 0, 2);
+        assert_true(later.fewest_pods >= rows[i].fewest && later.most_pods <= rows[i].most);
+        assert_in_range(later.changes, 0, 10);
+        assert_true(late_percent(soon) <= 5 && late_percent(later) <= 5);
         free(world);
     }
 }
@@ -119,12 +116,14 @@ TEST(a_timer_finds_its_pods_ready_and_they_sleep_in_between)
         struct world *world = world_new("95% within 1s", 1, 3);
 
         world_load(world, 0, 2, 30);
-        for (int call = 0; call < 12; call++) {
-            struct tally tally = world_run(world, rows[i].calls, rows[i].period);
+        for (int call = 0; call < 12; call++)
+            world_run(world, rows[i].calls, rows[i].period);
 
-            print_message("%d/%d ", tally.late, tally.pod_seconds);
-        }
-        print_message("\n");
+        struct tally tally = world_run(world, rows[i].calls, rows[i].period);
+
+        assert_int_equal(tally.late, 0);
+        assert_int_equal(tally.fewest_pods, 0);
+        assert_in_range(tally.pod_seconds, 5, rows[i].period * rows[i].calls / 3);
         free(world);
     }
 }
@@ -181,14 +180,14 @@ TEST(a_successor_starts_from_what_was_learned)
     world_load(world, 0.1, 3, 600);
     world_load(world, 5, 3, 300);
     goal_summary_write(&summary, &world->goal);
-    print_message("%s\n", buf_text(&summary));
     assert_in_range(summary.length, 100, 500);
 
     struct goal_state *successor = goal_inherit(&world->goal);
 
-    assert_near(successor->model.start.mean, world->goal.model.start.mean, 0.1);
-    assert_near(pace_request_seconds(&successor->model.pace), 3, 0.1);
-    assert_near(gaps_hazard(&successor->model.gaps, 10), gaps_hazard(&world->goal.model.gaps, 10), 0.02);
+    assert_float_equal(successor->model.start.mean, world->goal.model.start.mean, 0.1);
+    assert_float_equal(pace_request_seconds(&successor->model.pace), 3, 0.1);
+    assert_float_equal(gaps_hazard(&successor->model.gaps, 10), gaps_hazard(&world->goal.model.gaps, 10),
+                       0.02);
     assert_true(goal_alarm(successor) == NEVER);
     free(successor);
     buf_free(&summary);
