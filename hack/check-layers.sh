@@ -44,7 +44,7 @@ check_includes() {
 
 # What pkg/scaling may call outside kpad: memory, text and arithmetic.
 PURE='^_*(mem|str|v?snprintf|qsort|bsearch|free|abort|assert_fail|stack_chk|ctype_|GLOBAL_OFFSET_TABLE|cJSON_'
-PURE="$PURE|(ceil|floor|l*round|trunc|fmax|fmin|fmod|fabs|pow|exp|log|log2|sqrt|l*abs)$)"
+PURE="$PURE|(ceil|floor|l*roundf?|trunc|fmax|fmin|fmod|fabs|pow|exp|log|log2|sqrtf?|l*abs)$)"
 
 check_purity() {
 	harmless=$(find "$objects/base" "$objects/knative" "$objects/settings" "$objects/scaling" \
