@@ -3,8 +3,7 @@
 #include <math.h>
 
 #define COST_OF_SIMPLICITY 1.01
-/* Of a budget, this part goes to candidates drawn afresh. */
-#define SCATTERED_SHARE 0.25
+#define NEIGHBOURS_PER_KNOB 8
 /* With few knobs, most draws repeat an earlier one. */
 #define DRAWS_PER_TRIAL 10
 /* The other shares that the search aims at are up to this many times the allowed one, or as much smaller. */
@@ -114,6 +113,29 @@ static struct candidate varied(const struct knobs *knobs, struct candidate candi
     return candidate;
 }
 
+/* A cheap near miss is often one setting away from the goal, and chance seldom finds which. */
+static void try_neighbours(struct search *search, struct candidate centre)
+{
+    for (size_t knob = 0; knob < search->knobs->count; knob++) {
+        size_t count = search->knobs->items[knob].count;
+        struct candidate neighbour = centre;
+
+        for (size_t choice = 1; choice <= count; choice += 1 + count / NEIGHBOURS_PER_KNOB) {
+            neighbour.choices[knob] = (uint8_t)choice;
+            attempt(search, neighbour);
+        }
+    }
+}
+
+static void evolve(struct search *search, double allowed, size_t until, struct chance *chance)
+{
+    for (size_t draw = 0; search->count < until && draw < DRAWS_PER_TRIAL * until; draw++) {
+        double aim = below(chance, 2) ? allowed : allowed * pow(AIM_SPREAD, 2 * fraction(chance) - 1);
+
+        attempt(search, varied(search->knobs, cheapest(search, aim).candidate, chance));
+    }
+}
+
 void search_explore(struct search *search, double allowed, size_t budget)
 {
     const struct knobs *knobs = search->knobs;
@@ -123,16 +145,11 @@ void search_explore(struct search *search, double allowed, size_t budget)
     if (knobs->count == 0)
         return;
     sweep(search);
-
-    size_t scattered_until = search->count + (size_t)(SCATTERED_SHARE * (double)budget);
-
-    for (size_t draw = 0; search->count < budget && draw < DRAWS_PER_TRIAL * budget; draw++) {
-        double aim = below(&chance, 2) ? allowed : allowed * pow(AIM_SPREAD, 2 * fraction(&chance) - 1);
-
-        attempt(search, search->count < scattered_until
-                            ? scattered(knobs, &chance)
-                            : varied(knobs, cheapest(search, aim).candidate, &chance));
-    }
+    for (size_t draw = 0; draw < budget / 4; draw++)
+        attempt(search, scattered(knobs, &chance));
+    evolve(search, allowed, budget * 2 / 3, &chance);
+    try_neighbours(search, cheapest(search, 2 * allowed).candidate);
+    evolve(search, allowed, budget, &chance);
 }
 
 static bool is_simpler(const struct trial *a, const struct trial *b)

@@ -149,11 +149,14 @@ static void explain_miss(struct tuner *tuner, const struct candidate *closest)
     replay_free(&replay);
 }
 
-/* Going outwards from the chosen one, a trade-off must gain on its neighbour to be worth a row. */
+/* Going outwards from the chosen one, a trade-off must gain on its neighbours to be worth a row. */
 static bool is_trade_off(const struct trial picks[], size_t i)
 {
     if (i < CHOSEN)
         return picks[i].cost < picks[i + 1].cost && picks[i].late > picks[i + 1].late;
+    if (i + 1 < COUNT_OF(TRADE_OFFS) && picks[i + 1].cost <= picks[i].cost &&
+        picks[i + 1].late < picks[i].late)
+        return false;
     return picks[i].late < picks[i - 1].late;
 }
 

@@ -1,12 +1,14 @@
 """kpad replay --follow, with the test playing the cluster."""
 
 import csv
+import re
 import select
 import subprocess
 
 import pytest
 
 from harness import kpad
+from harness.kpad import ROOT
 
 HEADER = "time,concurrency,rps,ready_pods\n"
 COMMAND = [kpad.BINARY, "replay", "--follow", "--set", "target=10", "--set", "target-utilization-percentage=100"]
@@ -91,3 +93,12 @@ def test_a_bad_row_ends_it(text, words):
 @pytest.mark.parametrize("flags", [("trace.csv",), ("--start-time", "5s"), ("--variant", "window=6s")])
 def test_it_is_told_nothing_else(flags):
     assert follow(HEADER, *flags).returncode == 2
+
+
+def test_the_example_of_the_manual_is_true():
+    manual = (ROOT / "docs/tuning.md").read_text()
+    rows, flags, answer = re.search(r"\$ printf '(.*)' \| kpad (.*)\n([^`]*)", manual).groups()
+    done = subprocess.run(
+        [kpad.BINARY, *flags.split()], input=rows.replace("\\n", "\n"), capture_output=True, text=True
+    )
+    assert done.stdout == answer
