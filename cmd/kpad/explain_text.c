@@ -137,6 +137,9 @@ static void print_revision(const cJSON *revision)
         row("Warning", "%s: %s", text(warning, "reason"), text(warning, "message"));
     row("Routing", "%s; %s%s names it", text(revision, "reachability"), *route ? "Route " : "no Route",
         route);
+    if (JSON_AT(revision, "rollout"))
+        row("Rollout", "%s: %s", text(JSON_AT(revision, "rollout"), "step"),
+            text(JSON_AT(revision, "rollout"), "waitsFor"));
     print_load(JSON_AT(revision, "load"));
     print_signals(JSON_AT(revision, "signals"));
     print_goal(JSON_AT(revision, "waitGoal"));

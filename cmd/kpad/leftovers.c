@@ -69,17 +69,30 @@ static void remove_conditions(cJSON *status, const struct object *object)
     free(edits);
 }
 
+static void remove_status_annotation(cJSON *status, const struct object *object, const char *key)
+{
+    cJSON *annotations = cJSON_GetObjectItem(status, "annotations");
+
+    print_line(object, "has kpad's status annotation", key);
+    cJSON_AddNullToObject(annotations ? annotations : cJSON_AddObjectToObject(status, "annotations"), key);
+}
+
+static void remove_status_annotations(cJSON *status, const struct autoscaler *autoscaler)
+{
+    if (autoscaler->published_demand != UNSTATED)
+        remove_status_annotation(status, &autoscaler->object, ANNOTATION_DEMAND);
+    if (autoscaler->rollout != &NO_ROLLOUT_STATUS)
+        remove_status_annotation(status, &autoscaler->object, ANNOTATION_ROLLOUT);
+}
+
 char *leftovers_list_marks(const struct object *object)
 {
     cJSON *patch = cJSON_CreateObject(), *metadata = cJSON_AddObjectToObject(patch, "metadata");
     cJSON *status = cJSON_AddObjectToObject(patch, "status");
 
     remove_conditions(status, object);
-    if (object->kind == KIND_AUTOSCALER &&
-        ((const struct autoscaler *)object)->published_demand != UNSTATED) {
-        print_line(object, "has kpad's status annotation", ANNOTATION_DEMAND);
-        cJSON_AddNullToObject(cJSON_AddObjectToObject(status, "annotations"), ANNOTATION_DEMAND);
-    }
+    if (object->kind == KIND_AUTOSCALER)
+        remove_status_annotations(status, (const struct autoscaler *)object);
     if (object->kind == KIND_POD && ((const struct pod *)object)->cost_owner == COST_OWN) {
         cJSON *annotations = cJSON_AddObjectToObject(metadata, "annotations");
 

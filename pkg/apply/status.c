@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "knative/resources.h"
 #include "scaling/goal_words.h"
+#include "scaling/rollout.h"
 #include "scaling/signal_set.h"
 
 /* Ready sums up the ones before it, of which the earlier takes precedence. */
@@ -15,6 +16,7 @@ enum { ACTIVE, SKS_READY, INITIALIZED, READY, HEALTH, SCRAPABLE, SIGNALS, PINNED
 struct status {
     const char *service_name, *metrics_service_name;
     int32_t desired_scale, actual_scale, demand;
+    struct rollout_status rollout;
     struct condition_edit edits[EDIT_COUNT];
     struct condition conditions[EDIT_COUNT];
     struct pin_notice pin;
@@ -166,11 +168,13 @@ static bool plan_status(struct status *status, const struct snapshot *snapshot)
     status->desired_scale = is_inactive(plan->activity) ? 0 : plan->replicas;
     status->actual_scale = snapshot->facts.ready;
     status->demand = snapshot->facts.standing.max.route ? plan->unclamped : UNSTATED;
+    status->rollout = rollout_status_to_store(&snapshot->facts);
     plan_conditions(status, snapshot);
     return !streq(status->service_name, stored->service_name) ||
            !streq(status->metrics_service_name, stored->metrics_service_name) ||
            status->desired_scale != stored->desired_scale || status->actual_scale != stored->actual_scale ||
            status->demand != stored->published_demand ||
+           !rollout_status_equal(&status->rollout, stored->rollout) ||
            stored->object.observed_generation != stored->object.generation ||
            conditions_differ(stored->object.conditions, status->edits, EDIT_COUNT);
 }
@@ -181,6 +185,20 @@ static cJSON *demand_annotation(int32_t demand)
 
     snprintf(text, sizeof text, "%d", demand);
     return demand == UNSTATED ? cJSON_CreateNull() : cJSON_CreateString(text);
+}
+
+static void add_annotations(cJSON *json, const struct status *status, const struct autoscaler *stored)
+{
+    cJSON *annotations = cJSON_CreateObject();
+
+    if (status->demand != stored->published_demand)
+        cJSON_AddItemToObject(annotations, ANNOTATION_DEMAND, demand_annotation(status->demand));
+    if (!rollout_status_equal(&status->rollout, stored->rollout))
+        cJSON_AddItemToObject(annotations, ANNOTATION_ROLLOUT, rollout_status_encode(&status->rollout));
+    if (annotations->child)
+        cJSON_AddItemToObject(json, "annotations", annotations);
+    else
+        cJSON_Delete(annotations);
 }
 
 static bool compose(struct write_context *context, struct work_item *item, UNUSED const cJSON *template,
@@ -201,9 +219,7 @@ static bool compose(struct write_context *context, struct work_item *item, UNUSE
     json_add_integer(json, "desiredScale", status.desired_scale);
     json_add_integer(json, "actualScale", status.actual_scale);
     json_add_integer(json, "observedGeneration", stored->object.generation);
-    if (status.demand != stored->published_demand)
-        cJSON_AddItemToObject(cJSON_AddObjectToObject(json, "annotations"), ANNOTATION_DEMAND,
-                              demand_annotation(status.demand));
+    add_annotations(json, &status, stored);
     if (status.edits[HEALTH].value == &status.conditions[HEALTH]) {
         write->rule = status.conditions[HEALTH].reason;
         write->reason = xstrdup(status.conditions[HEALTH].message);

@@ -75,6 +75,15 @@ static void apply_settings(struct config *config, const struct config_map *map)
         store_enqueue_all(config->options.store);
 }
 
+static bool has_rollout_duration(struct pairs data)
+{
+    const char *text = pairs_get(data, "rollout-duration");
+    int32_t seconds;
+
+    text = text ? text : pairs_get(data, "rolloutDuration");
+    return text && parse_int32(text, &seconds) && seconds > 0;
+}
+
 static void apply_network(struct config *config, const struct config_map *map)
 {
     static const char *const MODES[] = {
@@ -83,6 +92,7 @@ static void apply_network(struct config *config, const struct config_map *map)
     const char *passthrough = pairs_get(map->data, "enable-mesh-pod-addressability");
     size_t known = 0;
 
+    store_set_routes_gradual(config->options.store, has_rollout_duration(map->data));
     while (mode && known < COUNT_OF(MODES) && strcasecmp(mode, MODES[known]) != 0)
         known++;
     if (known < COUNT_OF(MODES))

@@ -64,6 +64,17 @@ static int32_t count_in_text(const cJSON *string)
     return parse_int32(json_text(string), &count) && count >= 0 ? count : UNSTATED;
 }
 
+static const struct rollout_status *decode_rollout(struct arena *arena, const cJSON *annotation)
+{
+    if (!annotation)
+        return &NO_ROLLOUT_STATUS;
+
+    struct rollout_status *status = arena_alloc(arena, 1, sizeof *status);
+
+    *status = rollout_status_parse(json_text(annotation));
+    return status;
+}
+
 static void decode_autoscaler(struct object *object, const cJSON *json, UNUSED struct instant now)
 {
     struct autoscaler *pa = OBJECT_AS(autoscaler, object);
@@ -83,6 +94,7 @@ static void decode_autoscaler(struct object *object, const cJSON *json, UNUSED s
     pa->desired_scale = json_int32(JSON_AT(status, "desiredScale"), UNSTATED);
     pa->actual_scale = json_int32(JSON_AT(status, "actualScale"), UNSTATED);
     pa->published_demand = count_in_text(JSON_AT(status, "annotations", ANNOTATION_DEMAND));
+    pa->rollout = decode_rollout(arena, JSON_AT(status, "annotations", ANNOTATION_ROLLOUT));
 }
 
 static void decode_revision(struct object *object, const cJSON *json, UNUSED struct instant now)
@@ -166,6 +178,25 @@ static struct traffic decode_traffic(struct arena *arena, const cJSON *array)
     return (struct traffic){targets, count};
 }
 
+static bool is_decided(const cJSON *conditions)
+{
+    const cJSON *condition;
+
+    cJSON_ArrayForEach (condition, conditions)
+        if (streq(json_text(JSON_AT(condition, "type")), CONDITION_READY))
+            return !streq(json_text(JSON_AT(condition, "status")), "Unknown");
+    return false;
+}
+
+static bool has_rollout_duration(struct pairs annotations)
+{
+    const char *text = pairs_get(annotations, "serving.knative.dev/rollout-duration");
+    int64_t duration;
+
+    text = text ? text : pairs_get(annotations, "serving.knative.dev/rolloutDuration");
+    return text && parse_duration(text, &duration) && duration > 0;
+}
+
 static void decode_route(struct object *object, const cJSON *json, UNUSED struct instant now)
 {
     struct route *route = OBJECT_AS(route, object);
@@ -174,6 +205,9 @@ static void decode_route(struct object *object, const cJSON *json, UNUSED struct
     route->service = keep_text(&object->arena, label(json, "serving.knative.dev/service"));
     route->spec = decode_traffic(&object->arena, JSON_AT(json, "spec", "traffic"));
     route->status = decode_traffic(&object->arena, JSON_AT(json, "status", "traffic"));
+    route->settled = object->observed_generation == object->generation &&
+                     is_decided(JSON_AT(json, "status", "conditions"));
+    route->gradual = has_rollout_duration(route->annotations);
 }
 
 static void decode_config_map(struct object *object, const cJSON *json, UNUSED struct instant now)

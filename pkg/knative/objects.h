@@ -6,6 +6,7 @@
 #include "knative/container.h"
 #include "knative/object.h"
 #include "knative/pod.h"
+#include "knative/rollout_status.h"
 
 /* A count that the object does not give. */
 #define UNSTATED (-1)
@@ -26,6 +27,7 @@ struct autoscaler {
     /* Its status. */
     const char *service_name, *metrics_service_name;
     int32_t desired_scale, actual_scale, published_demand; /* each may be UNSTATED */
+    const struct rollout_status *rollout;                  /* &NO_ROLLOUT_STATUS without the annotation */
 };
 
 enum routing_state { ROUTING_UNSET, ROUTING_PENDING, ROUTING_ACTIVE, ROUTING_RESERVE };
@@ -84,6 +86,8 @@ struct route {
     struct pairs annotations; /* those that could be settings */
     const char *service;      /* the Knative Service that it belongs to */
     struct traffic spec, status;
+    bool settled; /* Ready is True or False at this generation */
+    bool gradual; /* it has a rollout-duration */
 };
 
 /* A Knative Service, of which only the conditions matter. */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "observe/goal_report.h"
 #include "observe/signal_report.h"
+#include "scaling/rollout_words.h"
 #include "store/snapshot.h"
 
 #define PATH "/explain"
@@ -115,6 +116,21 @@ static void add_warnings(cJSON *array, struct conditions conditions)
     }
 }
 
+static void add_rollout(cJSON *parent, const struct facts *facts)
+{
+    const char *step = rollout_part(facts);
+    struct buf text = {0};
+
+    if (!step)
+        return;
+
+    cJSON *json = cJSON_AddObjectToObject(parent, "rollout");
+
+    cJSON_AddStringToObject(json, "step", step);
+    rollout_put_wait(&text, facts);
+    add_text(json, "waitsFor", &text);
+}
+
 static void add_plan(cJSON *json, const struct explainer *explainer, const struct snapshot *snapshot)
 {
     const struct facts *facts = &snapshot->facts;
@@ -136,6 +152,7 @@ static void add_plan(cJSON *json, const struct explainer *explainer, const struc
     add_load(cJSON_AddObjectToObject(json, "load"), snapshot);
     explain_signals(json, facts);
     goal_explain(json, facts);
+    add_rollout(json, facts);
     add_warnings(cJSON_AddArrayToObject(json, "warnings"), snapshot->state->autoscaler->object.conditions);
 
     cJSON *rules = cJSON_AddArrayToObject(json, "rules");

@@ -6,6 +6,8 @@
 #include "base/log.h"
 #include "knative/resources.h"
 #include "observe/notes.h"
+#include "scaling/rollout.h"
+#include "scaling/rollout_words.h"
 
 static void record_event(struct notifier *notifier, const struct object *object, bool warning,
                          const char *reason, const char *message)
@@ -96,6 +98,45 @@ static void notify_delay(const struct snapshot *snapshot)
     notes_of(state)->told_of_delay = delayed;
 }
 
+static void notify_rollout_step(struct notifier *notifier, const struct snapshot *snapshot)
+{
+    struct revision_state *state = snapshot->state;
+    struct rollout rollout = rollout_now(&snapshot->facts);
+    uint8_t *told = &notes_of(state)->told_of_steps, step = (uint8_t)(1U << rollout.step);
+    bool warning = rollout.step == STEP_SHORT || rollout.step == STEP_FAILED;
+    struct buf wait = {0};
+
+    _Static_assert(STEP_COUNT <= 8, "each step has a bit");
+    if (rollout.step == STEP_NONE)
+        *told = 0;
+    if (rollout.pods == 0 || rollout.step == STEP_MEASURING || (*told & step))
+        return;
+    *told |= step;
+    rollout_put_wait(&wait, &snapshot->facts);
+
+    char *reason = xasprintf("Rollout%s", rollout_step_name(rollout.step));
+
+    LOG(warning ? LOG_WARNING : LOG_INFO, FIELDS(LOG_KEY(state->item.key), LOG_TEXT("event", reason)), "%s",
+        buf_text(&wait));
+    record_event(notifier, state->objects[KIND_AUTOSCALER], warning, reason, buf_text(&wait));
+    free(reason);
+    buf_free(&wait);
+}
+
+static void notify_quota(struct notifier *notifier, const struct snapshot *snapshot)
+{
+    struct revision_state *state = snapshot->state;
+    const struct room *room = &state->autoscaler->rollout->room;
+    bool refused = room->refusal == REFUSAL_QUOTA;
+
+    if (refused && !notes_of(state)->told_of_quota)
+        notify_warning(
+            notifier, state, "PodsRefused",
+            "a quota leaves room for %d pods of this Service; the rest are ordered as room appears",
+            room->pods);
+    notes_of(state)->told_of_quota = refused;
+}
+
 msec notify_holds(struct notifier *notifier, const struct snapshot *snapshot)
 {
     struct revision_state *state = snapshot->state;
@@ -103,6 +144,8 @@ msec notify_holds(struct notifier *notifier, const struct snapshot *snapshot)
     msec overdue = snapshot->facts.created + snapshot->settings.progress_deadline;
 
     notify_delay(snapshot);
+    notify_rollout_step(notifier, snapshot);
+    notify_quota(notifier, snapshot);
     if (!snapshot->facts.standing.unclaimed || !minimum->applies || notes_of(state)->told_of_unclaimed)
         return NEVER;
     if (snapshot->facts.now.mono < overdue)

@@ -8,9 +8,10 @@
 
 struct demand {
     /* The tracker's part, from the samples. */
-    bool sampled;         /* the stable window has some */
-    double stable, panic; /* the averages of the target's signal */
-    msec last_load;       /* when a sample last had any */
+    bool sampled;                        /* the stable window has some */
+    double stable, panic;                /* the averages of the target's signal */
+    struct load stable_load, panic_load; /* and those of every signal */
+    msec last_load;                      /* when a sample last had any */
 
     /* The policy's part. */
     int32_t wanted;     /* for the load, with no limit or floor */

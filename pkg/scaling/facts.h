@@ -9,6 +9,7 @@ struct facts {
     struct instant now;
     const struct settings *settings;
     struct standing standing;
+    const struct handover *handover; /* NULL where no rollout can bear on the revision */
     msec created;
     msec request_timeout;
 

@@ -1,5 +1,7 @@
 #include "scaling/giving_up.h"
 
+#include "scaling/rollout.h"
+
 /* How long the newest revision may fail, while unrouted, before it counts as replaced. */
 #define NEWEST_REVISION_PATIENCE MINUTE
 
@@ -10,7 +12,7 @@ msec activation_deadline(const struct facts *facts)
 
 msec timed_out_at(const struct facts *facts)
 {
-    if (facts->activity == ACTIVITY_TIMED_OUT)
+    if (facts->activity == ACTIVITY_TIMED_OUT || rollout_is_lost(facts))
         return LONG_AGO;
     return facts->activity == ACTIVITY_QUEUED && facts->ready == 0 ? activation_deadline(facts) : NEVER;
 }
@@ -21,7 +23,7 @@ msec replaced_at(const struct facts *facts)
         return facts->standing.reachability == REACHABLE ? NEVER : LONG_AGO;
     if (!is_unreachable(facts))
         return NEVER;
-    if (facts->standing.lineage.superseded)
+    if (facts->standing.lineage.superseded || rollout_is_abandoned(facts))
         return LONG_AGO;
     return MIN(NEVER, facts->failing_since + (facts->standing.lineage.newest ? NEWEST_REVISION_PATIENCE : 0));
 }

@@ -1,5 +1,7 @@
 #include "scaling/limits.h"
 
+#include "scaling/rollout.h"
+
 struct bound floor_of_initial_scale(const struct facts *facts)
 {
     return pods_if(!has_started(facts) && !is_unreachable(facts), facts->settings->initial_scale);
@@ -76,7 +78,8 @@ int32_t pods_permitted(const struct facts *facts)
 /* Readiness never waits for a Service's minimum, nor for pods that a ceiling or a pin forbids. */
 static int32_t pods_needed_if(bool started, const struct facts *facts)
 {
-    int32_t needed = MAX(floor_of_revision(facts).pods, started ? 1 : facts->settings->initial_scale);
+    int32_t needed = rollout_pods_needed(
+        facts, MAX(floor_of_revision(facts).pods, started ? 1 : facts->settings->initial_scale));
     struct bound pin = override_by_pin(facts);
 
     if (pin.applies)
@@ -88,7 +91,8 @@ static int32_t pods_needed_if(bool started, const struct facts *facts)
 
 bool counts_as_started(const struct facts *facts)
 {
-    return has_started(facts) || (facts->networked && facts->ready >= pods_needed_if(false, facts) &&
+    return has_started(facts) || (facts->networked && !rollout_delays_start(facts) &&
+                                  facts->ready >= pods_needed_if(false, facts) &&
                                   (facts->ready > 0 || facts->activity < ACTIVITY_TIMED_OUT));
 }
 

@@ -4,6 +4,7 @@
 #include "scaling/giving_up.h"
 #include "scaling/goal_policy.h"
 #include "scaling/limits.h"
+#include "scaling/rollout.h"
 
 #define FEWEST_ACTIVATORS 2
 
@@ -90,7 +91,7 @@ static void apply_guards(struct plan *plan, const struct facts *facts)
 /* The siblings divide a Service's maximum by what each would have without it. */
 static void apply_ceilings(struct plan *plan, const struct facts *facts)
 {
-    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+    for (enum rule rule = 0; rule < RULE_PIN; rule++) {
         if (rule == RULE_SERVICE_MAX)
             plan->unclamped = plan->replicas;
         if (rule_kind(rule) == RULE_IS_CEILING)
@@ -123,7 +124,7 @@ static void apply_giving_up(struct plan *plan, const struct facts *facts)
         plan->activity = ACTIVITY_REPLACED;
     else if (apply_rule(plan, facts, RULE_TIMED_OUT))
         plan->activity = ACTIVITY_TIMED_OUT;
-    else if (plan->needed > 0 && is_inactive(plan->activity))
+    else if ((plan->needed > 0 || rollout_delays_start(facts)) && is_inactive(plan->activity))
         plan->activity = ACTIVITY_QUEUED; /* False would fail the Revision */
     wake_at(plan, facts, replaced_at(facts));
     wake_at(plan, facts, timed_out_at(facts));
@@ -159,6 +160,8 @@ void plan_make(struct plan *plan, const struct facts *facts)
         apply_guards(plan, facts);
     apply_ceilings(plan, facts);
     apply_pin(plan, facts);
+    apply_rule(plan, facts, RULE_ROLLOUT);
+    apply_rule(plan, facts, RULE_ROOM);
     apply_rule(plan, facts, RULE_NETWORK);
     if (!plan->started)
         apply_giving_up(plan, facts);
@@ -168,6 +171,8 @@ void plan_make(struct plan *plan, const struct facts *facts)
         if (plan->bounds[rule].applies)
             wake_at(plan, facts, plan->bounds[rule].until);
     wake_at(plan, facts, goal_alarm(facts->goal));
+    if (rollout_is_live(facts))
+        wake_at(plan, facts, facts->now.mono + ROLLOUT_PERIOD);
     if (facts->standing.next_change != NEVER)
         wake_at(plan, facts, facts->now.mono + (facts->standing.next_change - facts->now.wall));
 }

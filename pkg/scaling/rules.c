@@ -1,9 +1,13 @@
 #include "scaling/rules.h"
 
+#include "scaling/budget.h"
 #include "scaling/descent.h"
 #include "scaling/giving_up.h"
 #include "scaling/holds.h"
 #include "scaling/limits.h"
+#include "scaling/rollout.h"
+#include "scaling/rollout_words.h"
+#include "scaling/room.h"
 #include "scaling/signal_rules.h"
 #include "scaling/signal_set.h"
 #include "scaling/words.h"

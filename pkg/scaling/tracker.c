@@ -245,6 +245,16 @@ static void show_policy_the_load(struct tracker *tracker, msec now)
         tracker->policy->observe(tracker->policy_state, &input, load);
 }
 
+static void average_all_signals(struct tracker *tracker, msec now)
+{
+    for (enum signal signal = 0; signal < SIGNAL_COUNT; signal++) {
+        struct averages averages = series_averages(&tracker->series[signal], &tracker->settings, now);
+
+        tracker->demand.stable_load.of[signal] = averages.stable;
+        tracker->demand.panic_load.of[signal] = averages.panic;
+    }
+}
+
 void tracker_decide(struct tracker *tracker, msec now)
 {
     const struct settings *settings = &tracker->settings;
@@ -255,6 +265,7 @@ void tracker_decide(struct tracker *tracker, msec now)
     demand->sampled = averages.sampled;
     demand->stable = averages.stable;
     demand->panic = averages.panic;
+    average_all_signals(tracker, now);
 
     int32_t for_requests = tracker->policy->decide(tracker->policy_state, &input, demand);
     int32_t for_signals = signal_set_decide(tracker->signals, &input, tracker->series, demand);

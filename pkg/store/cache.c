@@ -1,6 +1,7 @@
 #include "store/cache.h"
 
 #include "base/crash.h"
+#include "store/handovers.h"
 #include "store/revision.h"
 #include "store/routes.h"
 
@@ -93,6 +94,8 @@ static void replace(const struct cache *cache, struct work_item *item, enum kind
         routes_revision_changed(cache->store, as_revision_state(item), old ? OBJECT_AS(revision, old) : NULL);
     if (kind == KIND_ROUTE)
         routes_route_changed(cache->store, as_service_state(item), annotations_changed);
+    if (!item->is_service)
+        handovers_queue_siblings(cache->store, as_revision_state(item));
     if (cache->changed)
         cache->changed(cache->arg, item, kind, same_object);
     object_free(old);

@@ -1,6 +1,7 @@
 #include "store/snapshot.h"
 
 #include "scaling/tracker.h"
+#include "store/handovers.h"
 #include "store/routes.h"
 
 static void gather_pods(struct snapshot *snapshot)
@@ -20,7 +21,8 @@ static void gather_pods(struct snapshot *snapshot)
         snapshot->pods.terminating += pod->state == POD_TERMINATING;
         symptom_add_pod(&snapshot->symptom, pod);
     }
-    if (state->deployment)
+    /* A quota that lets some pods start does not keep the revision from waking. */
+    if (state->deployment && snapshot->pods.not_ready == snapshot->pods.terminating)
         symptom_add_deployment(&snapshot->symptom, state->deployment);
     snapshot->facts.ready = snapshot->pods.ready;
     snapshot->facts.replicas = revision_replicas(state);
@@ -85,6 +87,8 @@ void snapshot_gather(struct snapshot *snapshot, const struct store *store, struc
     gather_pods(snapshot);
     gather_status(snapshot);
     gather_network(snapshot);
+    if (handovers_gather(&snapshot->handover, store, state, &snapshot->facts))
+        snapshot->facts.handover = &snapshot->handover;
     tracker_add_facts(state->tracker, &snapshot->facts);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scaling/diagnosis.h"
+#include "scaling/handover.h"
 #include "scaling/plan.h"
 #include "store/revision.h"
 
@@ -16,6 +17,7 @@ struct snapshot {
     struct pod_counts pods;
     struct symptom symptom;
     enum kind foreign; /* the kind of an object of its name that belongs to someone else, or KIND_COUNT */
+    struct handover handover;
     struct facts facts;
     struct plan plan;
 };

@@ -5,6 +5,7 @@
 
 struct store {
     struct cluster_settings *settings;
+    bool routes_are_gradual;
     struct work_item *revisions, *services; /* hash tables */
     struct configuration *configurations;
     uint64_t last_serial;
@@ -29,6 +30,16 @@ void store_free(struct store *store)
 struct cluster_settings *store_settings(const struct store *store)
 {
     return store->settings;
+}
+
+bool store_routes_are_gradual(const struct store *store)
+{
+    return store->routes_are_gradual;
+}
+
+void store_set_routes_gradual(struct store *store, bool gradual)
+{
+    store->routes_are_gradual = gradual;
 }
 
 struct key key_of(const char *namespace, const char *name)
