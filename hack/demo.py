@@ -47,7 +47,7 @@ def main() -> int:
         print("\nStopped, and cleaned up.")
         return 128 + signal.SIGINT
     if chosen == FIRST_STORY:
-        print(f"\nFive things that kpad does and Knative's autoscaler does not:\n{menu()}")
+        print(f"\nThings that kpad does and Knative's autoscaler does not:\n{menu()}")
     return 0
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from harness.cluster import Cluster
+from harness.handles import Revision
 from harness.objects import SERVING, labels_of, scaling, serving
 from harness.pod_states import Failure
 from show.screen import Screen
@@ -135,7 +136,39 @@ def service_minimum(cluster: Cluster, screen: Screen) -> None:
     blue.sleeps()
 
 
+def rollout(cluster: Cluster, screen: Screen) -> None:
+    """A new revision gets its pods before its traffic, within a budget."""
+    shop, warm = cluster.service("shop"), scaling(target=4, rollout="warm")
+    screen.say("A revision is busy. Its pods take 3 s to start.")
+    first = screen.watch(shop.deploy(warm))
+    first.load(22)
+    first.runs(6)
+
+    screen.say("A deploy, with rollout: warm. Knative's autoscaler would send all this load to one new pod.")
+    second = screen.watch(shop.deploy(warm, start_delay=3, wait=False))
+    second.reaches(6)
+    screen.quote(f"kpad explain {second.name}", screen.kpad.explain(second.name).stdout)
+    take_over(first, second)
+    first.sleeps()
+
+    screen.say("The next deploy must fit a quota of 7 pods, so it sets a surge of 1, and lets 1 pod be unavailable.")
+    cluster.world.node.quota = 7
+    budget = warm | scaling(rollout_max_surge=1, rollout_max_unavailable=1)
+    third = screen.watch(shop.deploy(budget, start_delay=3, wait=False))
+    take_over(second, third)
+    third.runs(6)
+    second.runs(0)
+    screen.say("Old pods were traded for new, and the traffic moved halfway through.")
+
+
+def take_over(old: Revision, new: Revision) -> None:
+    """The stand-ins have no ingress, so the story moves the load."""
+    new.shows("Ready", "True")
+    new.load(old.workload.load.concurrency)
+    old.load(0)
+
+
 STORIES: dict[str, Callable[[Cluster, Screen], None]] = {
     story.__name__.replace("_", "-"): story
-    for story in (burst, replaced, failed_wake_up, delay, min_scale, service_minimum)
+    for story in (burst, replaced, failed_wake_up, delay, min_scale, service_minimum, rollout)
 }

@@ -97,8 +97,10 @@ static double pods_worth(const struct published_load *load, const struct setting
     double pods = amount / (has_goal ? settings->capacity : settings->target);
 
     /* A wait goal and other signals ask for pods that no target explains: go by what the sibling needed. */
-    if (has_goal || settings->has_signals)
-        pods = fmax(pods, load->slots > 0 && !by_rps ? load->slots / settings->capacity : load->pods);
+    if (has_goal && !by_rps && load->slots > 0)
+        pods = fmax(pods, load->slots / settings->capacity);
+    else if (has_goal || settings->signals)
+        pods = fmax(pods, load->pods);
     /* Any load needs a pod, even at an infinite target. */
     return amount > 0 ? fmax(pods, DBL_EPSILON) : pods;
 }

@@ -163,6 +163,8 @@ class Controller:
             available = (False, "ProgressDeadlineExceeded")
 
         workload = self._node.workload(key_of(revision))
+        if workload.refused:
+            available = (False, "FailedCreate")
         crashing = workload.failure in (Failure.CRASH_LOOP, Failure.OUT_OF_MEMORY) and bool(workload.pods)
         sick = not workload.ready_pods and (crashing or status_of(revision, "ContainerHealthy") is False)
         healthy = (False, "ExitCode") if sick else (True, "")

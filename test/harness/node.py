@@ -20,6 +20,7 @@ def revision_key(obj: Json) -> Key:
 class Node:
     def __init__(self, cache: Cache, subnet: Subnet) -> None:
         self.workloads: dict[Key, Workload] = {}
+        self.quota: int | None = None  # Of pods, over all revisions.
         self._cache, self._subnet = cache, subnet
         self._numbers = itertools.count(1)
 
@@ -43,6 +44,10 @@ class Node:
         allowed = min(replicas, workload.spared) if workload.failure is Failure.QUOTA else replicas
         if len(workload.pods) > allowed > 0:
             self._cache.refresh(POD)  # The watch may not yet have brought the costs that were written before.
+        if self.quota is not None:
+            others = sum(len(each.pods) for each in list(self.workloads.values()) if each is not workload)
+            workload.refused = allowed > self.quota - others
+            allowed = min(allowed, self.quota - others)
         while len(workload.pods) > allowed:
             victim = min(workload.pods, key=lambda pod: self._worth(namespace, pod))
             self._cache.delete(POD, (namespace, victim.name))

@@ -29,6 +29,7 @@ class Workload:
     # Kept by the stand-ins. The list is replaced, never edited, so that other threads can read it.
     pods: list["Pod"] = field(default_factory=list)
     proxy_mode: bool = True
+    refused: bool = False  # By the node's quota.
     probes: int = 0
     service_scrapes: int = 0
 

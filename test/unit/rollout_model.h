@@ -101,7 +101,7 @@ static inline struct facts model_facts(const struct model *model, int which, str
     for (int i = which + 1; i < REVISIONS; i++)
         facts.standing.lineage.superseded |= seen->revisions[i].percent > 0;
     if (model->service_min > 0 && peer_share(own_peer(&facts)) > 0)
-        facts.standing.min = (struct share){.route = "shop", .pods = model->service_min};
+        facts.standing.min = (struct share){.route = "shop", .pods = model->service_min, .ends = NEVER};
     facts.replicas = own->replicas;
     facts.ready = own->ready;
     facts.failing_since = own->broken && own->starting > 0 ? own->broken_since : NEVER;
@@ -206,6 +206,16 @@ static inline bool is_ready_for_knative(const struct model_revision *revision)
            (revision->ready > 0 || revision->pending == 0);
 }
 
+static inline void load_flows(struct model *model, int which)
+{
+    struct model_revision *own = &model->stored.revisions[which];
+
+    if (own->percent > 0 && model->load > 0)
+        own->last_load = model->now;
+    if (own->percent > 0 || model->now > own->last_load + own->settings.stable_window)
+        own->load = model->load * own->percent / 100;
+}
+
 /* Traffic goes to the newest Ready revision, up to the one that is asked for. */
 static inline void route_acts(struct model *model, int which)
 {
@@ -225,6 +235,7 @@ static inline void route_acts(struct model *model, int which)
         to->percent += moved;
         step -= moved;
     }
+    load_flows(model, which);
 }
 
 static inline void labeler_acts(struct model *model, int which)
@@ -238,16 +249,6 @@ static inline void labeler_acts(struct model *model, int which)
 static inline void watch_catches_up(struct model *model, int which)
 {
     model->seen[which] = model->stored;
-}
-
-static inline void load_flows(struct model *model, int which)
-{
-    struct model_revision *own = &model->stored.revisions[which];
-
-    if (own->percent > 0 && model->load > 0)
-        own->last_load = model->now;
-    if (own->percent > 0 || model->now > own->last_load + own->settings.stable_window)
-        own->load = model->load * own->percent / 100;
 }
 
 /* Knative creates the Deployment with its initial scale, before kpad has a say. */

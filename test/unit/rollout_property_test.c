@@ -15,6 +15,7 @@ struct trial {
     struct settings settings;
     int32_t size;                /* the pods that the Service needs */
     int32_t limit, fewest_ready; /* worked out here, as a Deployment would */
+    bool turned;
 };
 
 #define REQUIRE(trial, condition) ((condition) ? (void)0 : fail_at(trial, #condition, __LINE__))
@@ -111,29 +112,44 @@ static bool budget_binds(const struct objects *objects, int which)
            all_pods(objects) > objects->revisions[which].replicas + objects->revisions[which].terminating;
 }
 
+/* It has traffic already, or every other pod is the last of a revision that has. */
+static bool needs_a_first_pod(const struct objects *objects, int which)
+{
+    int32_t last_pods = 0;
+
+    for (int i = 0; i < REVISIONS; i++)
+        last_pods += objects->revisions[i].percent > 0;
+    return objects->revisions[which].replicas == 1 &&
+           (objects->revisions[which].percent > 0 || all_pods(objects) <= last_pods + 1);
+}
+
 static void step(struct trial *trial)
 {
     struct objects before = trial->model.stored;
     const struct objects *after = &trial->model.stored;
 
     model_step(&trial->model, &trial->dice);
+    if (trial->turned)
+        trial->limit = MAX(2, after->revisions[after->asked].status.rollout.budget.limit);
     for (int i = 0; i < REVISIONS; i++) {
         const struct model_revision *was = &before.revisions[i], *is = &after->revisions[i];
 
         if (is->percent > 0 && is->replicas < was->replicas)
             REQUIRE(trial, is->replicas > 0);
         if (trial->limit > 0 && is->replicas > MAX(was->replicas, created(was)) && budget_binds(after, i))
-            REQUIRE(trial, all_pods(after) <= trial->limit || (is->percent > 0 && is->replicas == 1));
+            REQUIRE(trial, all_pods(after) <= trial->limit || needs_a_first_pod(after, i));
     }
     if (all_ready(after) < all_ready(&before))
         REQUIRE(trial, all_ready(after) >= trial->fewest_ready);
 }
 
-/* Replicas that have not heard of a second change of the Route act on the first, and nothing could stop them.
- * The ready pods of a revision that is left behind go with it. */
+/* A replica that has not heard of a second change of the Route acts on the first, so watches keep up from
+ * here. The ready pods of the revision that is left behind go with it, and the next rollout has its own size.
+ */
 static void prepare_for_a_turn(struct trial *trial)
 {
     trial->model.watches_lag = false;
+    trial->turned = true;
     trial->fewest_ready = 0;
     for (int i = 0; i < 2; i++) {
         watch_catches_up(&trial->model, i);
@@ -196,7 +212,7 @@ TEST(the_old_revision_gets_its_pods_back_from_a_broken_one_long_before_the_deadl
     }
 }
 
-TEST(a_rollout_that_is_replaced_midway_hands_its_budget_on)
+TEST(a_rollout_that_is_replaced_midway_gives_way_to_the_next)
 {
     for (int seed = 0; seed < SEEDS; seed++) {
         struct trial trial;
@@ -265,7 +281,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_budget_holds_and_its_rollout_ends),
         cmocka_unit_test(the_old_revision_gets_its_pods_back_from_a_broken_one_long_before_the_deadline),
-        cmocka_unit_test(a_rollout_that_is_replaced_midway_hands_its_budget_on),
+        cmocka_unit_test(a_rollout_that_is_replaced_midway_gives_way_to_the_next),
         cmocka_unit_test(a_rollout_that_is_called_off_returns_the_pods),
         cmocka_unit_test(a_warm_revision_has_the_pods_that_fit_before_its_traffic),
         cmocka_unit_test(a_service_minimum_never_blocks_a_deploy),

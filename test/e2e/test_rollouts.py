@@ -1,0 +1,119 @@
+"""Deploying under load: warm rollouts, budgets, and minimums within a quota."""
+
+import yaml
+
+from harness.kpad import ROOT
+from harness.kube import ROUTE, dig
+from harness.objects import scaling, serving
+from harness.pod_states import Failure
+from harness.waiting import eventually
+
+WARM = scaling(rollout="warm", target=1)
+
+
+def example(name):
+    service = yaml.safe_load((ROOT / "config" / name).read_text())
+    return dig(service, "spec", "template", "metadata", "annotations")
+
+
+def busy(service, annotations, pods):
+    app = service.deploy(annotations)
+    app.load(pods - 0.5)
+    app.runs(pods)
+    return app
+
+
+def gets_the_traffic(service, app):
+    eventually(
+        lambda: [each["revisionName"] for each in dig(service.get(ROUTE), "status", "traffic")] == [app.name],
+        lambda: f"{app} to get the traffic; it went {app.steps}",
+    )
+
+
+def test_a_warm_revision_is_ready_only_with_the_pods_for_the_load_in_its_own_target(kpad, shop):
+    old = busy(shop, scaling(target=1), 6)
+    new = shop.deploy(example("rollout-warm.yaml") | scaling(target=2), failure=Failure.STARTING)
+    new.reaches(3)
+    new.fail(Failure.STARTING, spared=2)
+    eventually(lambda: "Warming: it has 2 ready and needs 3" in kpad.explain(new.name).stdout, "explain's step")
+    assert new.condition("Ready")["status"] == "Unknown"
+
+    new.recover()
+    gets_the_traffic(shop, new)
+    assert "keeps 3 pods" in new.autoscaler.gets_event("RolloutSettling")["message"]
+    old.load(0)
+    new.holds(3, seconds=2)
+    new.sleeps()
+
+
+def test_a_rollback_orders_the_pods_at_once_when_another_replica_has_the_load(cluster):
+    cluster.configure("config-leader-election", buckets=2)
+    replicas = [cluster.start_kpad(), cluster.start_kpad()]
+    eventually(lambda: [each.metric("kpad_leases_held") for each in replicas] == [1, 1], "a bucket for each replica")
+    shop, by_owner = cluster.service("shop"), {}
+    while len(by_owner) < 2:
+        app = shop.deploy_asleep(WARM)
+        (owner,) = (each for each in replicas if each.metric("kn_revision_pods_count", kn_revision_name=app.name) == 0)
+        by_owner[owner] = app
+    sleeper, latest = by_owner.values()
+    gets_the_traffic(shop, latest)
+    latest.load(7.5)
+    latest.runs(8)
+
+    shop.route({sleeper: 50, latest: 50})
+    sleeper.reaches(4)
+    assert sleeper.steps == [0, 4]
+
+
+def test_a_warm_rollout_goes_on_with_the_pods_that_came(shop):
+    busy(shop, WARM, 4)
+    new = shop.deploy(WARM | serving(progress_deadline="16s"), failure=Failure.STARTING)
+    new.reaches(4)
+    new.fail(Failure.STARTING, spared=2)
+    gets_the_traffic(shop, new)
+    event = new.autoscaler.gets_event("RolloutShortOfPods")
+    assert event["type"] == "Warning" and "only 2 of 4" in event["message"]
+    assert new.steps[:3] == [1, 4, 2]
+
+
+def test_a_service_minimum_rolls_out_within_a_quota(cluster, shop):
+    cluster.world.node.quota = 6
+    shop.annotate(serving(service_min_scale=4))
+    old = shop.deploy()
+    old.runs(4)
+    new = shop.deploy()
+    new.runs(4)
+    old.reaches(0)
+    assert "room for 6 pods" in new.autoscaler.gets_event("PodsRefused")["message"]
+
+
+def test_two_gpus_roll_two_pods_across_a_restart(cluster, kpad, shop):
+    cluster.world.node.quota = 2
+    budget = example("rollout-budget.yaml")
+    old = shop.deploy(budget)
+    new = shop.deploy(budget, failure=Failure.STARTING)
+    old.runs(1)
+    eventually(lambda: len(new.workload.pods) == 1, "a new pod in the old one's place")
+    kpad.restart()
+    eventually(lambda: "MakingWay" in kpad.explain(old.name).stdout, "the new kpad to carry on")
+
+    new.recover()
+    gets_the_traffic(shop, new)
+    new.runs(2)
+    assert old.steps[-3:] == [2, 1, 0]
+
+
+def test_the_old_revision_gets_its_pods_back_when_the_new_one_fails(shop):
+    budget = scaling(min_scale=3, rollout_max_surge=0, rollout_max_unavailable=1)
+    old = shop.deploy(budget)
+    new = shop.deploy(budget, failure=Failure.STARTING)
+    old.runs(2)
+    new.fail(Failure.CRASH_LOOP)
+    old.runs(3)
+    new.reaches(0)
+    assert new.autoscaler.gets_event("RolloutFailed")["type"] == "Warning"
+
+
+def test_a_budget_of_nothing_is_ignored_with_an_event(shop):
+    app = shop.deploy(scaling(rollout_max_surge=0, rollout_max_unavailable="0%"))
+    assert "both 0" in app.autoscaler.gets_event("InvalidAnnotation")["message"]
