@@ -1,17 +1,17 @@
 #include "base/prom_series.h"
 
-#include <ctype.h>
-
 #include "base/hash.h"
 
 size_t prom_name_length(const char *bytes, size_t length)
 {
+    /* A table, since most of the time that a large page takes is spent here. */
+    static const bool in_names[UINT8_MAX + 1] = {
+        ['a' ... 'z'] = true, ['A' ... 'Z'] = true, ['0' ... '9'] = true, ['_'] = true, [':'] = true};
     size_t count = 0;
 
-    if (length && isdigit((unsigned char)*bytes))
+    if (length && *bytes >= '0' && *bytes <= '9')
         return 0;
-    while (count < length &&
-           (isalnum((unsigned char)bytes[count]) || bytes[count] == '_' || bytes[count] == ':'))
+    while (count < length && in_names[(uint8_t)bytes[count]])
         count++;
     return count;
 }

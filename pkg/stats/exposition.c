@@ -116,38 +116,45 @@ static void read_comment(struct exposition *page, char *rest)
     }
 }
 
-static bool is_of_another_metric(const struct exposition *page, const char *line, size_t length)
+static bool has_at(const char *line, size_t length, size_t at, const char *text)
 {
-    size_t name = prom_name_length(line, length);
+    return length >= at + strlen(text) && memcmp(line + at, text, strlen(text)) == 0;
+}
 
-    if (name == 0 || name == length || line[name] != '{')
-        return false;
+/* Also true for the start of a wanted name, unless it must be `whole`. */
+static bool is_wanted(const struct exposition *page, const char *name, size_t length, bool whole)
+{
     for (size_t i = 0; i < page->selection_count; i++) {
         const char *wanted = page->selections[i].selector->name;
 
-        if (strncmp(wanted, line, name) == 0 && !wanted[name])
-            return false;
+        if (strncmp(wanted, name, length) == 0 && !(whole && wanted[length]))
+            return true;
     }
-    return true;
+    return false;
 }
 
-/* `length` is over the limit for a line of which only the start was kept. */
-static bool read_line(struct exposition *page, const char *line, size_t length, struct err *err)
+/* Tells at a glance that a line, spelt as exporters spell it, is about another metric. */
+static bool is_of_no_interest(const struct exposition *page, const char *line, size_t length)
 {
-    bool too_long = length > EXPOSITION_LINE_MAX;
-    const char *end = line + MIN(length, EXPOSITION_LINE_MAX);
+    size_t start = has_at(line, length, 0, "# TYPE ") ? strlen("# TYPE ") : 0;
+    size_t name = prom_name_length(line + start, length - start);
+
+    if (name == 0)
+        return has_at(line, length, 0, "# HELP ");
+    if (start > 0)
+        return !is_wanted(page, line + start, name, false);
+
+    bool is_sample = name + 1 < length &&
+                     (line[name] == '{' || (line[name] == ' ' && isdigit((unsigned char)line[name + 1])));
+
+    return is_sample && !is_wanted(page, line, name, true);
+}
+
+static bool parse_line(struct exposition *page, const char *line, size_t length, bool too_long,
+                       struct err *err)
+{
     char copy[EXPOSITION_LINE_MAX + 1];
 
-    if (++page->line_number == 1 && length >= strlen(BYTE_ORDER_MARK) && has_prefix(line, BYTE_ORDER_MARK))
-        line += strlen(BYTE_ORDER_MARK);
-    while (line < end && isblank((unsigned char)*line))
-        line++;
-    length = (size_t)(end - line) - (line < end && end[-1] == '\r');
-    if (length == 0 && !too_long)
-        return true;
-    page->at_eof = false;
-    if (is_of_another_metric(page, line, length))
-        return true;
     memcpy(copy, line, length);
     copy[length] = '\0';
     if (*copy == '#') {
@@ -159,6 +166,23 @@ static bool read_line(struct exposition *page, const char *line, size_t length, 
     if (strlen(copy) < length)
         return err_set(err, "line %zu is not text", page->line_number);
     return read_sample(page, copy, err) || err_prefix(err, "line %zu", page->line_number);
+}
+
+/* `length` is over the limit for a line of which only the start was kept. */
+static bool read_line(struct exposition *page, const char *line, size_t length, struct err *err)
+{
+    bool too_long = length > EXPOSITION_LINE_MAX;
+    const char *end = line + MIN(length, EXPOSITION_LINE_MAX);
+
+    if (++page->line_number == 1 && has_at(line, length, 0, BYTE_ORDER_MARK))
+        line += strlen(BYTE_ORDER_MARK);
+    while (line < end && (*line == ' ' || *line == '\t'))
+        line++;
+    length = (size_t)(end - line) - (line < end && end[-1] == '\r');
+    if (length == 0 && !too_long)
+        return true;
+    page->at_eof = false;
+    return is_of_no_interest(page, line, length) || parse_line(page, line, length, too_long, err);
 }
 
 static void keep_partial(struct exposition *page, const char *bytes, size_t length)

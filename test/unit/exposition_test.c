@@ -83,6 +83,7 @@ TEST(the_text_format)
         {"a{x=\"C:\\\\d\"}", "a{x=\"C:\\d\"} 1\n", "1 of 1"},
         {"{\"a.b\",\"c.d\"=\"\u00e9\"}", "{\"a.b\",\"c.d\"=\"\u00e9\"} 1\n{\"a.b\"} 2\n", "1 of 1"},
         {"a", "{\"a\"} 1\n", "1 of 1"},
+        {"a", "b 1 2 3\n#TYPE\ta counter\na 1\n", "1 of 1, a counter"},
         {"a", "b{broken 9\na 1\n", "1 of 1"},
         {"a", "<!DOCTYPE html>\n", "line 1: expected a metric name before \"<!DOCTYPE html>\""},
         {"a", "{\"status\":\"ok\"}", "line 1: expected a comma or } before \":\"ok\"}\""},
