@@ -43,6 +43,15 @@ def test_each_signal_leads_in_turn_and_the_revision_still_sleeps(header):
     ]
 
 
+def test_they_work_beside_a_wait_goal():
+    goal = ("--set", "wait-goal=99% within 1s", "--set", "containerConcurrency=10", "--set", "signals=use=0.7")
+    phases = ("2,4.1", "95,4.1", *["0,4.1"] * 30)
+    played = decisions(replay(trace("time,concurrency,use", *phases), "-", *goal, "-o", "csv"))
+    assert played[198] == (6, "signal")
+    assert played[398][0] >= 10 and played[398][1] == "wait-goal"
+    assert played[max(played)][0] == 0
+
+
 def test_the_rows_of_pods_add_up():
     rows = "".join(f"{second},{pod},1,90%\n" for second in range(100) for pod in "ab")
     played = decisions(replay(f"time,pod,concurrency,cpu\n{rows}", "-", "--set", "signals=cpu=50%", "-o", "csv"))
