@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/parse.h"
+#include "trace/trace_file.h"
 
 #define NANOSECONDS_PER_MSEC 1000000
 

@@ -75,9 +75,4 @@ struct trace_options {
 /* Has the reader look for the columns of these too. Accepts NULL. */
 bool trace_options_add_signals(struct trace_options *options, const struct signal_list *list,
                                struct err *err);
-
-/* "-" is standard input. Errors name the file. Call trace_free after a failure too. */
-bool trace_read(struct trace *trace, const char *path, const struct trace_options *options, struct err *err);
-/* The same for text as text_decode returns it. */
-bool trace_parse(struct trace *trace, const char *text, const struct trace_options *options, struct err *err);
 void trace_free(struct trace *trace);

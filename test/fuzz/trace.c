@@ -1,5 +1,5 @@
 /* Traces: CSV, and Prometheus's JSON. */
-#include "trace/trace.h"
+#include "trace/trace_file.h"
 
 #include <math.h>
 

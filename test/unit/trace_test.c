@@ -1,5 +1,5 @@
 /* Traces, from their text to their requests or their load in each second. */
-#include "trace/trace.h"
+#include "trace/trace_file.h"
 
 #include <math.h>
 
