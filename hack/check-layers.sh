@@ -42,6 +42,13 @@ check_includes() {
 	done
 }
 
+# A module is a .c file with its .h.
+check_cycles() {
+	grep -HE '^#include "' pkg/*/*.[ch] cmd/kpad/*.[ch] |
+		sed -E 's,^(pkg/|cmd/kpad/)([^.]*)\.[ch]:#include "([^.]*).*,\2 \3,' | tsort 2>&1 >/dev/null |
+		sed -E 's/^tsort: .*loop:$/these modules include each other:/; s/^tsort: /  /'
+}
+
 # What pkg/scaling may call outside kpad: memory, text and arithmetic.
 PURE='^_*(mem|str|v?snprintf|qsort|bsearch|free|abort|assert_fail|stack_chk|ctype_|GLOBAL_OFFSET_TABLE|cJSON_'
 PURE="$PURE|(ceil|floor|l*roundf?|trunc|fmax|fmin|fmod|fabs|pow|exp|log|log2|sqrtf?|l*abs)$)"
@@ -55,7 +62,7 @@ check_purity() {
 	done
 }
 
-faults=$(check_includes && check_purity)
+faults=$(check_includes && check_cycles && check_purity)
 [ -z "$faults" ] || {
 	echo "$faults" >&2
 	exit 1
