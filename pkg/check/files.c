@@ -6,6 +6,7 @@
 #include <utlist.h>
 
 #include "base/text_file.h"
+#include "check/manifests.h"
 #include "check/review.h"
 
 struct reading {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/yaml.h"
-#include "check/manifests.h"
+#include "check/inventory.h"
 #include "settings/table.h"
 
 #define KSERVE_PREFIX "serving.kserve.io/"
