@@ -11,6 +11,7 @@
 #include "usage.h"
 
 #define DEFAULT_PORT 8080
+#define DEFAULT_PEER_PORT 8443
 
 static const char HELP[] =
     "kpad scales Knative Serving's revisions, in place of Knative's own autoscaler.\n"
@@ -35,6 +36,7 @@ static const char HELP[] =
     "rate)\n"
     "  --bind-address IP           take reports and serve metrics here (default: every address)\n"
     "  --port N                    the port for reports and probes (default: 8080)\n"
+    "  --peer-port N               the port where replicas ask each other for kpad explain (default: 8443)\n"
     "  --explain-address IP:PORT   answer kpad explain here; loopback only (default: " DEFAULT_EXPLAIN_ADDRESS
     ")\n"
     "  --log-format FORMAT         json, text, or auto: text on a terminal (default)\n"
@@ -55,6 +57,7 @@ enum flag {
     FLAG_BURST,
     FLAG_BIND,
     FLAG_PORT,
+    FLAG_PEER_PORT,
     FLAG_EXPLAIN,
     FLAG_LOG_FORMAT,
     FLAG_IGNORED
@@ -73,6 +76,7 @@ static const struct option FLAGS[] = {
     {"kube-api-burst", required_argument, NULL, FLAG_BURST},
     {"bind-address", required_argument, NULL, FLAG_BIND},
     {"port", required_argument, NULL, FLAG_PORT},
+    {"peer-port", required_argument, NULL, FLAG_PEER_PORT},
     {"explain-address", required_argument, NULL, FLAG_EXPLAIN},
     {"log-format", required_argument, NULL, FLAG_LOG_FORMAT},
     /* klog's */
@@ -162,6 +166,8 @@ static bool read_flag(struct daemon_options *options, enum flag flag, const char
         return read_rate(&controller->burst, "--kube-api-burst", value, err);
     case FLAG_PORT:
         return port_parse(&controller->port, value, err) || err_prefix(err, "--port");
+    case FLAG_PEER_PORT:
+        return port_parse(&controller->peer_port, value, err) || err_prefix(err, "--peer-port");
     case FLAG_EXPLAIN:
         return read_explain_address(options, value, err);
     case FLAG_LOG_FORMAT:
@@ -224,7 +230,8 @@ int daemon_options_read(struct daemon_options *options, int argc, char **argv)
     struct controller_options *controller = &options->controller;
     struct err err;
 
-    *options = (struct daemon_options){.controller = {.version = KPAD_VERSION, .port = DEFAULT_PORT}};
+    *options = (struct daemon_options){
+        .controller = {.version = KPAD_VERSION, .port = DEFAULT_PORT, .peer_port = DEFAULT_PEER_PORT}};
     if (!read_explain_address(options, DEFAULT_EXPLAIN_ADDRESS, &err) ||
         !read_rate(&controller->qps, "KUBE_API_QPS", variable_or("KUBE_API_QPS", "0"), &err) ||
         !read_rate(&controller->burst, "KUBE_API_BURST", variable_or("KUBE_API_BURST", "0"), &err))

@@ -1,19 +1,16 @@
-/* kpad explain: asks the daemon in this pod, and prints its answer. */
-#include <curl/curl.h>
+/* kpad explain: asks the daemon in this pod and the other replicas, and prints their answer. */
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/buf.h"
-#include "base/json.h"
 #include "commands.h"
 #include "daemon_options.h"
+#include "explain_ask.h"
+#include "explain_merge.h"
+#include "explain_past.h"
 #include "explain_text.h"
 #include "usage.h"
-
-#define TIMEOUT_SECONDS 60L
-#define ANSWER_LIMIT ((size_t)512 << 20)
 
 static const char HELP[] =
     "Ask the running kpad why a revision has the pods that it has.\n"
@@ -21,104 +18,146 @@ static const char HELP[] =
     "Usage: kpad explain [FLAG]... [[NAMESPACE/]NAME]\n"
     "\n"
     "NAME is a revision, a Service or a Route. Without it, each revision gets a line.\n"
+    "Any replica answers for all revisions.\n"
     "\n"
     "Flags:\n"
+    "  --history                   list the recent changes of scale and warnings, with their reasons\n"
+    "  --waste                     rank revisions by the pod-hours that ran above demand\n"
+    "  --verdict                   in a dry run, sum up how it compares with the cluster's autoscaler\n"
     "  -o, --output FORMAT         text (default) or json\n"
     "  --explain-address IP:PORT   where the daemon answers (default: " DEFAULT_EXPLAIN_ADDRESS ")\n"
     "\n"
     "Example:\n"
     "  kubectl -n knative-serving exec deploy/autoscaler -- kpad explain default/hello\n";
 
-static size_t collect(char *data, size_t size, size_t count, void *arg)
-{
-    struct buf *answer = arg;
+enum topic { PLAN, HISTORY, WASTE, VERDICT };
 
-    buf_append(answer, data, size * count);
-    return answer->overflowed ? 0 : size * count;
+struct request {
+    enum topic topic;
+    const char *address, *name;
+    bool as_json;
+    cJSON *answer;
+};
+
+/* Only its owner has a revision's plan, but any replica may have owned it before. */
+static bool concerns(void *arg, const char *pod)
+{
+    const struct request *request = arg;
+    const cJSON *revision;
+
+    cJSON_ArrayForEach (revision, JSON_AT(request->answer, "revisions"))
+        if (streq(json_text(JSON_AT(revision, "owner")), pod))
+            return true;
+    return request->topic != PLAN;
 }
 
-static cJSON *ask(const char *address, const char *name, struct err *err)
+static bool needs_peers(const struct request *request)
 {
-    char *url = xasprintf("http://%s/explain%s%s", address, *name ? "/" : "", name);
-    struct buf answer = {.limit = ANSWER_LIMIT};
-    CURL *easy = curl_easy_init();
-    cJSON *json = NULL;
-    long status = 0;
+    const cJSON *revision;
 
-    curl_easy_setopt(easy, CURLOPT_URL, url);
-    curl_easy_setopt(easy, CURLOPT_PROXY, "");
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT, TIMEOUT_SECONDS);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, collect);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, &answer);
-
-    CURLcode result = curl_easy_perform(easy);
-
-    curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
-    if (result != CURLE_OK)
-        err_set(err, "no kpad answers at %s (%s); run this inside its pod, with kubectl exec", address,
-                curl_easy_strerror(result));
-    else if (status != 200)
-        err_set(err, "%s: %.*s", address, (int)strcspn(buf_text(&answer), "\n"), buf_text(&answer));
-    else if (!(json = json_parse(answer.data, answer.length, err)))
-        err_prefix(err, "the answer from %s", address);
-    curl_easy_cleanup(easy);
-    buf_free(&answer);
-    free(url);
-    return json;
+    if (JSON_AT(request->answer, "verdict"))
+        return false;
+    cJSON_ArrayForEach (revision, JSON_AT(request->answer, "revisions"))
+        if (cJSON_IsTrue(JSON_AT(revision, "managed")) && !cJSON_IsTrue(JSON_AT(revision, "owned")))
+            return true;
+    return request->topic != PLAN;
 }
 
-static int explain(const char *address, const char *name, bool as_json)
+static void take_answer(void *arg, cJSON *answer)
 {
-    struct err err;
-    cJSON *answer = ask(address, name, &err);
-    const cJSON *revisions = JSON_AT(answer, "revisions");
-    int status = EXIT_SUCCESS;
+    answer_absorb(((struct request *)arg)->answer, answer);
+}
 
-    if (!answer) {
-        status = fail("%s", err.text);
-    } else if (*name && cJSON_GetArraySize(revisions) == 0) {
-        status = fail("no revision, Service or Route is called %s; kpad explain lists the revisions", name);
-    } else if (as_json) {
+static void print_answer(const struct request *request)
+{
+    const cJSON *answer = request->answer;
+
+    if (request->as_json) {
         char *text = cJSON_Print(answer);
 
         puts(text);
         free(text);
-    } else if (*name) {
-        explain_print_details(revisions);
+    } else if (request->topic == HISTORY) {
+        explain_print_history(answer);
+    } else if (request->topic == WASTE) {
+        explain_print_waste(answer);
+    } else if (request->topic == VERDICT) {
+        explain_print_verdict(answer);
+    } else if (*request->name) {
+        explain_print_details(JSON_AT(answer, "revisions"));
     } else {
-        explain_print_table(revisions);
+        explain_print_table(JSON_AT(answer, "revisions"));
+        if (JSON_AT(answer, "verdict")) {
+            putchar('\n');
+            explain_print_verdict(answer);
+        }
     }
-    cJSON_Delete(answer);
+}
+
+static int explain(struct request *request)
+{
+    static const char *const PATHS[] = {
+        [PLAN] = "/explain", [HISTORY] = "/history", [WASTE] = "/waste", [VERDICT] = "/verdict"};
+    const char *name = request->name;
+    char *path = xasprintf("%s%s%s", PATHS[request->topic], *name ? "/" : "", name);
+    struct err err;
+    int status = EXIT_SUCCESS;
+
+    request->answer = ask_daemon(request->address, path, &err);
+    if (!request->answer) {
+        status = fail("%s", err.text);
+    } else if (*name && cJSON_GetArraySize(JSON_AT(request->answer, "revisions")) == 0) {
+        status = fail("no revision, Service or Route is called %s; kpad explain lists the revisions", name);
+    } else {
+        if (needs_peers(request) &&
+            !ask_peers(request->address, &(struct peer_question){path, concerns, take_answer, request}))
+            status = EXIT_FAILURE;
+        answer_settle(request->answer);
+        print_answer(request);
+    }
+    cJSON_Delete(request->answer);
+    free(path);
     return status;
 }
 
 int explain_main(int argc, char **argv)
 {
-    static const struct option FLAGS[] = {{"output", required_argument, NULL, 'o'},
+    static const struct option FLAGS[] = {{"history", no_argument, NULL, HISTORY},
+                                          {"waste", no_argument, NULL, WASTE},
+                                          {"verdict", no_argument, NULL, VERDICT},
+                                          {"output", required_argument, NULL, 'o'},
                                           {"explain-address", required_argument, NULL, 'a'},
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
     const char *address = DEFAULT_EXPLAIN_ADDRESS, *format = "text";
+    enum topic topic = PLAN;
     struct host_port parsed;
     struct err err;
 
     for (int flag; (flag = getopt_long(argc, argv, ":o:h", FLAGS, NULL)) != -1;) {
         if (flag == 'h')
             return fputs(HELP, stdout) == EOF;
-        if (flag != 'o' && flag != 'a')
+        if (flag == 'o' || flag == 'a')
+            *(flag == 'o' ? &format : &address) = optarg;
+        else if (flag > VERDICT)
             return flag_error("explain", flag, argv);
-        *(flag == 'o' ? &format : &address) = optarg;
+        else if (topic != PLAN && topic != (enum topic)flag)
+            return usage_error("explain", "choose one of --history, --waste and --verdict");
+        else
+            topic = (enum topic)flag;
     }
 
     const char *name = optind < argc ? argv[optind++] : "";
 
     if (optind < argc)
         return usage_error("explain", "one name is enough; write a namespace as NAMESPACE/NAME");
+    if (*name && topic == VERDICT)
+        return usage_error("explain", "--verdict covers all revisions, and takes no name");
     if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-./")] || strstr(name, ".."))
         return usage_error("explain", "\"%s\" is not a name that Kubernetes allows", name);
     if (!streq(format, "text") && !streq(format, "json"))
         return usage_error("explain", "-o: \"%s\" is not text or json", format);
     if (!host_port_parse(&parsed, address, &err))
         return usage_error("explain", "--explain-address: %s", err.text);
-    return explain(address, name, streq(format, "json"));
+    return explain(&(struct request){topic, address, name, streq(format, "json"), NULL});
 }

@@ -145,53 +145,32 @@ static void print_revision(const cJSON *revision)
     print_goal(JSON_AT(revision, "waitGoal"));
     print_rules(JSON_AT(revision, "rules"));
     row("Next", "%s", text(revision, "next"));
-}
-
-static int by_name(const void *a, const void *b)
-{
-    const cJSON *left = *(const cJSON *const *)a, *right = *(const cJSON *const *)b;
-    int order = strcmp(text(left, "namespace"), text(right, "namespace"));
-
-    return order ? order : strcmp(text(left, "name"), text(right, "name"));
-}
-
-/* Ends with NULL. The caller frees the array. */
-static const cJSON **sorted(const cJSON *revisions)
-{
-    const cJSON **list = (const cJSON **)xcalloc((size_t)cJSON_GetArraySize(revisions) + 1, sizeof(cJSON *));
-    const cJSON *revision;
-    size_t count = 0;
-
-    cJSON_ArrayForEach (revision, revisions)
-        list[count++] = revision;
-    qsort((void *)list, count, sizeof(cJSON *), by_name);
-    return list;
+    row("Scaled by", "%s", text(revision, "owner"));
 }
 
 void explain_print_details(const cJSON *revisions)
 {
-    const cJSON **list = sorted(revisions);
+    const cJSON *revision;
 
-    for (size_t i = 0; list[i]; i++) {
-        fputs(i > 0 ? "\n" : "", stdout);
-        print_revision(list[i]);
+    cJSON_ArrayForEach (revision, revisions) {
+        print_revision(revision);
+        fputs(revision->next ? "\n" : "", stdout);
     }
-    free((void *)list);
 }
 
 void explain_print_table(const cJSON *revisions)
 {
-    const cJSON **list = sorted(revisions);
+    const cJSON *revision;
     int namespace_width = (int)strlen("NAMESPACE"), name_width = (int)strlen("REVISION");
 
-    for (size_t i = 0; list[i]; i++) {
-        namespace_width = MAX(namespace_width, (int)strlen(text(list[i], "namespace")));
-        name_width = MAX(name_width, (int)strlen(text(list[i], "name")));
+    cJSON_ArrayForEach (revision, revisions) {
+        namespace_width = MAX(namespace_width, (int)strlen(text(revision, "namespace")));
+        name_width = MAX(name_width, (int)strlen(text(revision, "name")));
     }
     printf("%-*s  %-*s  %-11s  %7s  %8s  %s\n", namespace_width, "NAMESPACE", name_width, "REVISION",
            "ROUTING", "READY", "LOAD", "RULE");
-    for (size_t i = 0; list[i]; i++) {
-        const cJSON *revision = list[i], *warning = cJSON_GetArrayItem(JSON_AT(revision, "warnings"), 0);
+    cJSON_ArrayForEach (revision, revisions) {
+        const cJSON *warning = cJSON_GetArrayItem(JSON_AT(revision, "warnings"), 0);
         char pods[32];
 
         printf("%-*s  %-*s  ", namespace_width, text(revision, "namespace"), name_width,
@@ -205,5 +184,4 @@ void explain_print_table(const cJSON *revisions)
                number(JSON_AT(revision, "load"), "stable"), text(revision, "rule"), warning ? ", " : "",
                text(warning, "reason"));
     }
-    free((void *)list);
 }

@@ -1,8 +1,10 @@
 #include "controller/controller.h"
 
 #include "apply/deletion_cost.h"
+#include "base/clock.h"
 #include "base/log.h"
 #include "controller/informers.h"
+#include "controller/peers.h"
 #include "controller/reconcile.h"
 #include "observe/comparison.h"
 #include "observe/explain.h"
@@ -30,6 +32,7 @@ struct controller {
     /* These are NULL until the first lists are complete. */
     struct page_server *metrics_server;
     struct report_server *report_server;
+    struct peers *peers; /* and for ever in a dry run */
 };
 
 static void take_report(void *arg, const struct report *report)
@@ -126,6 +129,41 @@ static void serve_metrics(struct controller *controller)
         log_error("%s", err.text);
 }
 
+/* The peer port serves only the explanations, and no passes. */
+static bool answer_on_loopback(void *arg, struct page *page)
+{
+    struct controller *controller = arg;
+
+    if (!controller->peers || !streq(page->target, PEERS_PATH))
+        return explain_render(&controller->explainer, page);
+    peers_introduce(controller->peers, page);
+    return false;
+}
+
+static void begin_explaining(struct controller *controller)
+{
+    const struct controller_options *options = &controller->options;
+    struct err err;
+
+    controller->explainer.store = controller->parts.store;
+    controller->explainer.began = clock_wall();
+    if (options->dry_run) {
+        controller->explainer.verdict = controller->notifier.verdict = verdict_new(clock_mono());
+        return;
+    }
+    controller->peers = peers_new(&(struct peers_options){.loop = controller->loop,
+                                                          .kube = controller->kube,
+                                                          .ownership = controller->parts.ownership,
+                                                          .namespace = options->namespace,
+                                                          .bind_address = options->bind_address,
+                                                          .port = options->peer_port,
+                                                          .render = explain_render,
+                                                          .arg = &controller->explainer},
+                                  &err);
+    if (!controller->peers)
+        log_warning("kpad explain will cover only this replica's revisions: --peer-port: %s", err.text);
+}
+
 static void begin_work(void *arg)
 {
     struct controller *controller = arg;
@@ -154,7 +192,7 @@ static void begin_work(void *arg)
                                              .config = config_election(controller->config),
                                              .dry_run = options->dry_run});
     config_note_start(controller->config);
-    controller->explainer.store = controller->parts.store;
+    begin_explaining(controller);
     log_info("ready, with %zu revisions in view%s", store_revision_count(controller->parts.store),
              options->dry_run ? "; this is a dry run, and writes nothing" : "");
 }
@@ -171,10 +209,11 @@ static void make_parts(struct controller *controller)
     counters_init(&controller->counters);
     controller->scraping = (struct scrape_context){.loop = loop, .transfers = transfers_new(loop)};
     controller->notifier =
-        (struct notifier){destination ? kube_events_new(destination, "kpad") : NULL, &controller->counters};
+        (struct notifier){.events = destination ? kube_events_new(destination, "kpad") : NULL,
+                          .counters = &controller->counters};
     controller->cache = (struct cache){store, object_changed, NULL};
-    controller->explainer =
-        (struct explainer){NULL, destination ? "scales" : "would scale", owner_of, controller};
+    controller->explainer = (struct explainer){
+        .scales = destination ? "scales" : "would scale", .owner_of = owner_of, .arg = controller};
     parts->notifier = &controller->notifier;
     parts->notice = destination ? notify_holds : compare_with_cluster;
     parts->worker = worker_new(loop, store, take_item, controller);
@@ -221,8 +260,8 @@ struct controller *controller_new(struct ev_loop *loop, struct kube *kube,
         page_server_new(loop,
                         &(struct page_server_options){.address = options->explain_host,
                                                       .port = options->explain_port,
-                                                      .render = explain_render,
-                                                      .arg = &controller->explainer},
+                                                      .render = answer_on_loopback,
+                                                      .arg = controller},
                         err);
     if (!controller->explain_server) {
         err_prefix(err, "--explain-address");
@@ -250,6 +289,8 @@ static void let_go(struct controller *controller)
 void controller_stop(struct controller *controller, void (*done)(void *arg), void *arg)
 {
     let_go(controller);
+    if (controller->notifier.verdict)
+        verdict_log(controller->notifier.verdict, clock_mono());
     ownership_hand_over(controller->parts.ownership, done, arg);
 }
 
@@ -265,6 +306,8 @@ void controller_free(struct controller *controller)
     let_go(controller);
     page_server_free(controller->metrics_server);
     page_server_free(controller->explain_server);
+    peers_free(controller->peers);
+    verdict_free(controller->notifier.verdict);
     ownership_free(parts->ownership);
     collector_free(parts->collector);
     writer_free(parts->writer);

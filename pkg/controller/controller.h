@@ -14,7 +14,7 @@ struct controller_options {
     const char *namespace, *pod_name, *pod_ip, *cluster_domain;
     const char *logging_config, *observability_config, *election_config; /* names of ConfigMaps */
     const char *bind_address;                                            /* NULL for every address */
-    int port;
+    int port, peer_port;
     const char *explain_host;
     int explain_port;
     double qps, burst; /* a limit on writes; 0 for none */

@@ -86,6 +86,11 @@ bool ownership_holds(const struct ownership *ownership, struct work_item *item)
     return ownership_held_until(ownership, item) > clock_mono();
 }
 
+const struct buckets *ownership_buckets(const struct ownership *ownership)
+{
+    return ownership->buckets;
+}
+
 bool ownership_holds_bucket(const struct ownership *ownership, const char *bucket_name)
 {
     for (int bucket = 0; bucket < buckets_count(ownership->buckets); bucket++)

@@ -33,6 +33,7 @@ msec ownership_held_until(const struct ownership *ownership, struct work_item *i
 bool ownership_holds(const struct ownership *ownership, struct work_item *item);
 
 /* These need an ownership that has begun. */
+const struct buckets *ownership_buckets(const struct ownership *ownership);
 bool ownership_holds_bucket(const struct ownership *ownership, const char *bucket_name);
 int ownership_lease_count(const struct ownership *ownership);
 /* The pod of the item's owner, or "". Borrowed until the next turn of the loop. */

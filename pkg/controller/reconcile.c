@@ -10,6 +10,7 @@
 #include "base/crash.h"
 #include "observe/goal_report.h"
 #include "observe/notes.h"
+#include "observe/waste.h"
 #include "store/routes.h"
 
 /* A timer runs on the monotonic clock, so it would miss a jump of the calendar that a schedule follows. */
@@ -35,6 +36,7 @@ void end_tenure(struct revision_state *state)
     collector_release(state);
     deletion_cost_release(state);
     notes_release(state);
+    waste_pause(state, clock_mono());
     state->tenure = (struct tenure){0};
 }
 
@@ -68,6 +70,7 @@ static void reconcile_revision(const struct reconciler *reconciler, struct revis
     notify_revision_annotations(reconciler->notifier, reconciler->store, state);
     goal_notify(reconciler->notifier, &snapshot);
     notes_take(&snapshot);
+    waste_note(&snapshot);
     log_plan(&snapshot);
 
     msec now = snapshot.facts.now.mono, next = snapshot.plan.next;
@@ -100,13 +103,22 @@ static void let_go(const struct reconciler *reconciler, struct work_item *item)
     worker_enqueue_at(reconciler->worker, item, NEVER);
 }
 
+static void drop(const struct reconciler *reconciler, struct work_item *item)
+{
+    let_go(reconciler, item);
+    if (!item->is_service) {
+        history_release(&reconciler->notifier->histories, as_revision_state(item));
+        waste_release(as_revision_state(item));
+    }
+    store_drop(reconciler->store, item);
+}
+
 void reconcile(const struct reconciler *reconciler, struct work_item *item)
 {
     bool owned = ownership_holds(reconciler->ownership, item);
 
     if (item_is_unused(item)) {
-        let_go(reconciler, item);
-        store_drop(reconciler->store, item);
+        drop(reconciler, item);
     } else if (owned && item->is_service) {
         reconcile_service(reconciler, as_service_state(item));
     } else if (owned && revision_is_scalable(as_revision_state(item))) {

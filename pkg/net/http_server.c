@@ -191,7 +191,7 @@ static void on_accepted(struct listener *listener, int fd, const union address *
     timer_restart(server->loop, &connection->deadline, REQUEST_DEADLINE);
     DL_APPEND(server->connections, connection);
     server->count++;
-    if (server->options.tls && !(connection->tls = tls_accept(server->options.tls, fd)))
+    if (server->options.secure && !(connection->tls = server->options.secure(server->options.arg, fd)))
         connection_free(connection);
     else
         on_ready(server->loop, &connection->io, EV_READ); /* the request is often here already */

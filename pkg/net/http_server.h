@@ -24,7 +24,7 @@ struct http_server_options {
     const char *address; /* NULL for every address, IPv4 and IPv6 */
     int port;            /* 0 for any */
     size_t max_connections;
-    struct tls *tls; /* borrowed; NULL for plain text */
+    tls_accept_fn *secure; /* NULL for plain text */
     void (*handle)(void *arg, const struct http_message *request, struct http_exchange *exchange);
     /* Optional. Closes a socket that `handle` took, if there is one: the process has no descriptors left. */
     bool (*make_room)(void *arg);

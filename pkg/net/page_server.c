@@ -7,6 +7,7 @@ enum { CONNECTIONS_MAX = 64 };
 struct page_server {
     struct http_server *http;
     struct tls *tls;
+    tls_accept_fn *secure;
     page_fn *render;
     void *arg;
 };
@@ -81,6 +82,12 @@ static void handle(void *arg, const struct http_message *request, struct http_ex
         put_part(exchange, more);
 }
 
+static SSL *secure(void *arg, int fd)
+{
+    const struct page_server *server = arg;
+    return server->tls ? tls_accept(server->tls, fd) : server->secure(server->arg, fd);
+}
+
 struct page_server *page_server_new(struct ev_loop *loop, const struct page_server_options *options,
                                     struct err *err)
 {
@@ -93,13 +100,14 @@ struct page_server *page_server_new(struct ev_loop *loop, const struct page_serv
                                     .cipher_suites = options->tls_cipher_suites,
                                     .curves = options->tls_curve_preferences};
     struct page_server *server = xcalloc(1, sizeof *server);
+    server->secure = options->secure;
     server->render = options->render;
     server->arg = options->arg;
     if (!tls_wanted(&tls) || (server->tls = tls_new(&tls, err))) {
         const struct http_server_options http = {.address = options->address,
                                                  .port = options->port,
                                                  .max_connections = CONNECTIONS_MAX,
-                                                 .tls = server->tls,
+                                                 .secure = server->tls || server->secure ? secure : NULL,
                                                  .handle = handle,
                                                  .arg = server};
         server->http = http_server_new(loop, &http, err);

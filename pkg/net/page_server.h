@@ -4,7 +4,7 @@
 #include <ev.h>
 
 #include "base/buf.h"
-#include "base/err.h"
+#include "net/tls.h"
 
 struct page_server;
 
@@ -27,6 +27,7 @@ struct page_server_options {
     /* With any of these set, it serves TLS or fails to start. The files are read again when they change. */
     const char *tls_cert, *tls_key, *tls_client_auth, *tls_client_ca;
     const char *tls_min_version, *tls_max_version, *tls_cipher_suites, *tls_curve_preferences; /* net/tls.h */
+    tls_accept_fn *secure; /* in place of those, TLS of the caller's own; may be NULL */
     page_fn *render;
     void *arg;
 };

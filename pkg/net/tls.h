@@ -16,6 +16,9 @@ struct tls_options {
 
 struct tls;
 
+/* Makes the session for an accepted socket, as tls_accept does. */
+typedef SSL *tls_accept_fn(void *arg, int fd);
+
 /* False only if the options ask for plain text; contradictory ones are for tls_new to refuse. */
 bool tls_wanted(const struct tls_options *options);
 struct tls *tls_new(const struct tls_options *options, struct err *err); /* copies the options */

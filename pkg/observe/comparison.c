@@ -2,10 +2,7 @@
 
 #include "observe/notes.h"
 
-/* Two autoscalers decide at different moments, so only a difference that outlasts two decisions is real. */
-#define DIFFERENCE_PATIENCE (2 * DECISION_PERIOD + SECOND)
-
-msec compare_with_cluster(struct notifier *notifier, const struct snapshot *snapshot)
+static msec log_difference(struct notifier *notifier, const struct snapshot *snapshot)
 {
     struct revision_state *state = snapshot->state;
     struct notes *notes = notes_of(state);
@@ -26,9 +23,44 @@ msec compare_with_cluster(struct notifier *notifier, const struct snapshot *snap
     const char *rule = rule_name(snapshot->plan.rule, &snapshot->facts);
 
     plan_put_reason(&reason, &snapshot->facts, &snapshot->plan);
-    log_change(state, "would scale", (struct change){from, to, rule, buf_text(&reason)});
+    notify_change(notifier, state, "would scale", (struct change){from, to, rule, buf_text(&reason)});
     counters_add_difference(notifier->counters, rule);
     notes->difference.since = NEVER;
     buf_free(&reason);
     return NEVER;
+}
+
+/* Sleep, and a plan that keeps what it finds for want of knowledge, would agree with any autoscaler. */
+static bool is_a_decision(const struct snapshot *snapshot)
+{
+    const struct plan *plan = &snapshot->plan;
+
+    return snapshot->state->deployment && (plan->replicas > 0 || snapshot->facts.replicas > 0) &&
+           plan->rule != RULE_RESTART && plan->rule != RULE_RESTART_GUARD && plan->rule != RULE_NO_SAMPLES &&
+           plan->rule != RULE_BLIND;
+}
+
+/* Plans follow events, so they are sampled at the rate of stock's decisions. */
+static msec count_decision(struct verdict *verdict, const struct snapshot *snapshot)
+{
+    struct notes *notes = notes_of(snapshot->state);
+    msec now = snapshot->facts.now.mono;
+
+    if (!is_a_decision(snapshot)) {
+        notes->difference.dispute = (struct dispute){0};
+        return NEVER;
+    }
+    if (now >= notes->difference.next_sample) {
+        verdict_count(verdict, &notes->difference.dispute, snapshot);
+        notes->difference.next_sample = now + DECISION_PERIOD;
+    }
+    return notes->difference.next_sample;
+}
+
+msec compare_with_cluster(struct notifier *notifier, const struct snapshot *snapshot)
+{
+    msec next_line = log_difference(notifier, snapshot),
+         next_sample = count_decision(notifier->verdict, snapshot);
+
+    return MIN(next_line, next_sample);
 }

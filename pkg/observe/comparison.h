@@ -3,5 +3,5 @@
 
 #include "observe/notify.h"
 
-/* Logs and counts a difference that lasts. */
+/* Logs a difference that lasts, and counts the plan towards the verdict. */
 plan_notice_fn compare_with_cluster;

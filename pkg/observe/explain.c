@@ -2,15 +2,20 @@
 
 #include "base/clock.h"
 #include "observe/goal_report.h"
+#include "observe/history.h"
 #include "observe/signal_report.h"
+#include "observe/waste.h"
 #include "scaling/rollout_words.h"
 #include "store/snapshot.h"
 
-#define PATH "/explain"
 #define SEARCHED_PER_PART 2000
 #define REVISIONS_PER_PART 20
 
+enum topic { PLAN, HISTORY, WASTE, TOPIC_COUNT };
+
 struct cursor {
+    enum topic topic;
+    const char *wanted; /* in the page's target */
     struct bookmark bookmark;
     bool any;
 };
@@ -162,7 +167,7 @@ static void add_plan(cJSON *json, const struct explainer *explainer, const struc
             cJSON_AddItemToArray(rules, describe_rule(rule, snapshot));
 }
 
-static cJSON *describe(const struct explainer *explainer, struct revision_state *state)
+static cJSON *describe(const struct explainer *explainer, enum topic topic, struct revision_state *state)
 {
     const struct autoscaler *autoscaler = state->autoscaler;
     cJSON *json = cJSON_CreateObject();
@@ -175,7 +180,11 @@ static cJSON *describe(const struct explainer *explainer, struct revision_state 
     cJSON_AddBoolToObject(json, "managed", autoscaler->kpa);
     cJSON_AddBoolToObject(json, "owned", owned);
     cJSON_AddStringToObject(json, "owner", explainer->owner_of(explainer->arg, &state->item));
-    if (owned)
+    if (topic == HISTORY)
+        history_explain(json, state);
+    else if (topic == WASTE)
+        waste_explain(json, state, clock_mono());
+    else if (owned)
         add_plan(json, explainer, &snapshot);
     return json;
 }
@@ -205,33 +214,73 @@ static bool refuse(struct page *page, int status, const char *message)
     return false;
 }
 
+/* Without a name, only the revisions that have a past are listed for it. */
+static bool is_asked_for(const struct revision_state *state, const struct cursor *cursor)
+{
+    bool blank = (cursor->topic == HISTORY && !state->history) || (cursor->topic == WASTE && !state->waste);
+
+    return matches(state, cursor->wanted) && (*cursor->wanted || !blank);
+}
+
+static bool read_target(struct cursor *cursor, const char *target)
+{
+    static const char *const PATHS[TOPIC_COUNT] = {
+        [PLAN] = "/explain", [HISTORY] = "/history", [WASTE] = "/waste"};
+
+    for (enum topic topic = 0; topic < TOPIC_COUNT; topic++) {
+        const char *rest = has_prefix(target, PATHS[topic]) ? target + strlen(PATHS[topic]) : NULL;
+
+        if (rest && (!*rest || *rest == '/')) {
+            *cursor = (struct cursor){.topic = topic, .wanted = *rest ? rest + 1 : rest};
+            return true;
+        }
+    }
+    return false;
+}
+
+static void put_json(struct buf *out, const char *before, cJSON *json)
+{
+    char *text = json_finish(json);
+
+    buf_printf(out, "%s%s", before, text);
+    free(text);
+}
+
+/* Returns whether the revisions are to follow. */
+static bool begin_answer(const struct explainer *explainer, struct page *page)
+{
+    bool verdict_alone = streq(page->target, "/verdict");
+
+    page->cursor = xcalloc(1, sizeof(struct cursor));
+    if (!verdict_alone && !read_target(page->cursor, page->target))
+        return refuse(page, 404, "this port serves kpad explain alone");
+    if (!explainer->store)
+        return refuse(page, 503, "kpad is still reading the cluster; its log says what it waits for");
+    if (verdict_alone && !explainer->verdict)
+        return refuse(page, 404, "only a dry run has a verdict, and this kpad is not one");
+    page->content_type = "application/json";
+    buf_printf(&page->body, "{\"since\":\"%s\"", format_timestamp(explainer->began).text);
+    if (explainer->verdict)
+        put_json(&page->body, ",\"verdict\":", verdict_describe(explainer->verdict, clock_mono()));
+    buf_puts(&page->body, verdict_alone ? "}\n" : ",\"revisions\":[");
+    return !verdict_alone;
+}
+
 bool explain_render(void *arg, struct page *page)
 {
     const struct explainer *explainer = arg;
 
-    if (!streq(page->target, PATH) && !has_prefix(page->target, PATH "/"))
-        return refuse(page, 404, "this port serves " PATH " alone");
-    if (!page->cursor) {
-        if (!explainer->store)
-            return refuse(page, 503, "kpad is still reading the cluster; its log says what it waits for");
-        page->cursor = xcalloc(1, sizeof(struct cursor));
-        page->content_type = "application/json";
-        buf_puts(&page->body, "{\"revisions\":[");
-    }
+    if (!page->cursor && !begin_answer(explainer, page))
+        return false;
 
     struct cursor *cursor = page->cursor;
-    const char *wanted = streq(page->target, PATH) ? "" : page->target + strlen(PATH "/");
     struct revision_state *state = bookmark_resume(explainer->store, &cursor->bookmark);
 
     for (int seen = 0, written = 0; state && seen < SEARCHED_PER_PART && written < REVISIONS_PER_PART;
          state = revision_next(state), seen++) {
-        if (!matches(state, wanted))
+        if (!is_asked_for(state, cursor))
             continue;
-
-        char *text = json_finish(describe(explainer, state));
-
-        buf_printf(&page->body, "%s%s", cursor->any ? "," : "", text);
-        free(text);
+        put_json(&page->body, cursor->any ? "," : "", describe(explainer, cursor->topic, state));
         cursor->any = true;
         written++;
     }

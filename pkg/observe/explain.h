@@ -1,9 +1,9 @@
 /* Answers `kpad explain`: GET /explain for all revisions, /explain/NAME or /explain/NAMESPACE/NAME for those
- * of that name or of that Service. */
+ * of that name or of that Service. /history and /waste take names in the same way; /verdict takes none. */
 #pragma once
 
 #include "net/page_server.h"
-#include "store/store.h"
+#include "observe/verdict.h"
 
 struct explainer {
     const struct store *store; /* NULL until it has been filled */
@@ -11,6 +11,8 @@ struct explainer {
     /* The pod of the replica that holds the item's bucket, or "". Borrowed. */
     const char *(*owner_of)(void *arg, struct work_item *item);
     void *arg;
+    msec began;                    /* when the store was filled, on the wall clock */
+    const struct verdict *verdict; /* NULL unless this is a dry run */
 };
 
 /* `arg` is the explainer. */

@@ -1,9 +1,11 @@
 #include "observe/metrics.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "net/host_port.h"
 #include "observe/notes.h"
 #include "observe/signal_report.h"
+#include "observe/waste.h"
 #include "scaling/tracker.h"
 
 #define DEFAULT_PORT 9090
@@ -123,6 +125,7 @@ enum revision_series {
     RPS_STABLE,
     RPS_PANIC,
     RPS_TARGET,
+    WASTE,      /* from here on, a revision has any number of each, with a label of their own */
     PER_SIGNAL, /* the first of the enum signal_gauge */
     SERIES_COUNT = PER_SIGNAL + GAUGE_MISSING + 1
 };
@@ -148,25 +151,30 @@ static const struct {
     [RPS_STABLE] = {"kn_revision_rps_stable_per_second", "Requests a second, over the stable window."},
     [RPS_PANIC] = {"kn_revision_rps_panic_per_second", "Requests a second, over the panic window."},
     [RPS_TARGET] = {"kn_revision_rps_target_per_second", "Requests a second that one pod shall have."},
+    [WASTE] = {"kpad_waste_pod_seconds_total",
+               "The time that pods ran above demand, by the rule that kept them."},
     [PER_SIGNAL + GAUGE_VALUE] = {"kpad_signal_value", "A signal's latest value on the average pod."},
     [PER_SIGNAL + GAUGE_TARGET] = {"kpad_signal_target", "What one pod shall carry of a signal."},
     [PER_SIGNAL + GAUGE_DEMAND] = {"kpad_signal_demand_pods", "Pods that a signal asks for, before bounds."},
     [PER_SIGNAL + GAUGE_MISSING] = {"kpad_signal_missing", "1 while no pod has a value for a signal."},
 };
 
-static bool put_signal_series(struct buf *out, enum revision_series series,
-                              const struct revision_state *state)
+static bool put_labelled_series(struct buf *out, enum revision_series series,
+                                const struct revision_state *state)
 {
     const struct signal_set *signals = tracker_signals(state->tracker);
 
-    if (!signals)
+    if (series == WASTE ? !state->waste : !signals)
         return false;
 
     char *start = xasprintf("%s{k8s_namespace_name=\"%s\",kn_revision_name=\"%s\",kn_service_name=\"%s\",",
                             SERIES[series].name, state->autoscaler->object.namespace, state->item.name,
                             state->autoscaler->service);
 
-    put_signal_gauges(out, start, (enum signal_gauge)(series - PER_SIGNAL), signals);
+    if (series == WASTE)
+        waste_put_counters(out, start, state, clock_mono());
+    else
+        put_signal_gauges(out, start, (enum signal_gauge)(series - PER_SIGNAL), signals);
     free(start);
     return true;
 }
@@ -176,8 +184,8 @@ static bool put_series(struct buf *out, enum revision_series series, const struc
 {
     if (!state->notes)
         return false;
-    if (series >= PER_SIGNAL)
-        return put_signal_series(out, series, state);
+    if (series >= WASTE)
+        return put_labelled_series(out, series, state);
 
     const struct gauges *g = &state->notes->gauges;
     const double values[] = {
@@ -190,7 +198,7 @@ static bool put_series(struct buf *out, enum revision_series series, const struc
         [CONCURRENCY_TARGET] = g->target, [RPS_STABLE] = g->stable,
         [RPS_PANIC] = g->panic,           [RPS_TARGET] = g->target,
     };
-    _Static_assert(COUNT_OF(values) == PER_SIGNAL, "each series has a value");
+    _Static_assert(COUNT_OF(values) == WASTE, "each series has a value");
     const struct autoscaler *autoscaler = state->autoscaler;
 
     if ((series == GOAL_LATE || series == GOAL_ALLOWED) && g->allowed_share == 0)
@@ -230,7 +238,8 @@ static bool render(void *arg, struct page *page)
         return true;
     }
     if (cursor->bookmark.serial == 0)
-        put_header(&page->body, SERIES[cursor->series].name, "gauge", SERIES[cursor->series].help);
+        put_header(&page->body, SERIES[cursor->series].name, cursor->series == WASTE ? "counter" : "gauge",
+                   SERIES[cursor->series].help);
 
     const struct revision_state *state = bookmark_resume(sources->store, &cursor->bookmark);
 

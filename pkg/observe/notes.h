@@ -1,7 +1,7 @@
 /* What this package remembers about a revision while this replica scales it. */
 #pragma once
 
-#include "store/snapshot.h"
+#include "observe/verdict.h"
 
 /* What the last plan showed, for the metrics. */
 struct gauges {
@@ -22,7 +22,9 @@ struct notes {
     struct {
         int32_t from, to;
         msec since; /* NEVER once it is logged */
-    } difference;   /* in a dry run */
+        msec next_sample;
+        struct dispute dispute;
+    } difference; /* in a dry run */
 };
 
 /* Makes them if there are none. */

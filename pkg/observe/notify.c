@@ -18,12 +18,15 @@ static void record_event(struct notifier *notifier, const struct object *object,
                                                 object->uid, warning, reason, message});
 }
 
-void log_change(const struct revision_state *state, const char *verb, struct change change)
+void notify_change(struct notifier *notifier, struct revision_state *state, const char *verb,
+                   struct change change)
 {
     LOG(LOG_INFO,
         FIELDS(LOG_KEY(state->item.key), LOG_NUMBER("from", change.from), LOG_NUMBER("to", change.to),
                LOG_TEXT("rule", change.rule), LOG_TEXT("reason", change.reason)),
         "%s from %d to %d: %s", verb, change.from, change.to, change.reason);
+    history_add(&notifier->histories, state,
+                (struct happening){clock_wall(), change.from, change.to, change.rule, change.reason});
 }
 
 void notify_woken(struct revision_state *state)
@@ -40,7 +43,7 @@ void notify_scaled(struct notifier *notifier, struct revision_state *state, stru
     char *message = xasprintf("Scaled from %d to %d: %s", change.from, change.to, change.reason);
     struct notes *notes = notes_of(state);
 
-    log_change(state, "scaled", change);
+    notify_change(notifier, state, "scaled", change);
     record_event(notifier, state->objects[KIND_AUTOSCALER], false, reason, message);
     if (notes->woken > 0)
         histogram_observe(&notifier->counters->wake_seconds, clock_mono_seconds() - notes->woken);
@@ -68,6 +71,8 @@ void notify_warning(struct notifier *notifier, struct revision_state *state, con
     va_end(arguments);
     LOG(LOG_WARNING, FIELDS(LOG_KEY(state->item.key), LOG_TEXT("event", reason)), "%s", buf_text(&message));
     record_event(notifier, state->objects[KIND_AUTOSCALER], true, reason, buf_text(&message));
+    history_add(&notifier->histories, state,
+                (struct happening){clock_wall(), UNSTATED, UNSTATED, reason, buf_text(&message)});
     buf_free(&message);
 }
 

@@ -3,12 +3,15 @@
 
 #include "kube/events.h"
 #include "observe/counters.h"
-#include "store/snapshot.h"
+#include "observe/history.h"
+#include "observe/verdict.h"
 
-/* It borrows both. */
+/* It borrows what it points to. */
 struct notifier {
     struct kube_events *events; /* NULL records none */
     struct counters *counters;
+    struct verdict *verdict; /* NULL unless this is a dry run */
+    struct histories histories;
 };
 
 /* A change of replicas, with the rule's name and its reason. */
@@ -17,8 +20,9 @@ struct change {
     const char *rule, *reason;
 };
 
-/* One line of the log, such as "scaled from 1 to 3: ...". */
-void log_change(const struct revision_state *state, const char *verb, struct change change);
+/* One line of the log and of the history, such as "scaled from 1 to 3: ...". */
+void notify_change(struct notifier *notifier, struct revision_state *state, const char *verb,
+                   struct change change);
 
 /* A report found the revision at zero. */
 void notify_woken(struct revision_state *state);

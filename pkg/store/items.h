@@ -76,6 +76,10 @@ struct revision_state {
     struct measuring *measuring;     /* collect/collector.c */
     struct cost_update *cost_update; /* apply/deletion_cost.c */
     struct notes *notes;             /* observe/notes.c */
+
+    /* For as long as the revision exists. Each may be NULL. */
+    struct history *history; /* observe/history.c */
+    struct waste *waste;     /* observe/waste.c */
 };
 
 /* A Route and the Knative Service of the same name. */

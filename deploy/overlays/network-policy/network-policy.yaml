@@ -15,5 +15,11 @@ spec:
         - podSelector:
             matchExpressions:
               - {key: app, operator: In, values: [activator, autoscaler]}
+    # Replicas ask each other for `kpad explain`.
+    - ports: [{port: 8443}]
+      from:
+        - podSelector:
+            matchLabels:
+              app: autoscaler
     # Metrics name every revision. Add a `from` to keep them to your Prometheus.
     - ports: [{port: 9090}]

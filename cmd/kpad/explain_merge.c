@@ -1,0 +1,123 @@
+#include "explain_merge.h"
+
+#include <utlist.h>
+
+/* cJSON links the members of an array as utlist does: the first one's `prev` is the last. */
+void json_sort(cJSON *array, int (*compare)(const cJSON *a, const cJSON *b))
+{
+    if (array)
+        DL_SORT(array->child, compare);
+}
+
+static int compare_texts(const cJSON *a, const cJSON *b, const char *key)
+{
+    return strcmp(json_text(JSON_AT(a, key)), json_text(JSON_AT(b, key)));
+}
+
+int compare_times(const cJSON *a, const cJSON *b)
+{
+    return compare_texts(a, b, "time");
+}
+
+static int compare_rules(const cJSON *a, const cJSON *b)
+{
+    return compare_texts(a, b, "rule");
+}
+
+static int compare_names(const cJSON *a, const cJSON *b)
+{
+    int order = compare_texts(a, b, "namespace");
+
+    return order ? order : compare_texts(a, b, "name");
+}
+
+static int owned_first(const cJSON *a, const cJSON *b)
+{
+    return cJSON_IsTrue(JSON_AT(b, "owned")) - cJSON_IsTrue(JSON_AT(a, "owned"));
+}
+
+static double number(const cJSON *json, const char *key)
+{
+    return JSON_AT(json, key) ? cJSON_GetNumberValue(JSON_AT(json, key)) : 0;
+}
+
+static int most_pod_hours_first(const cJSON *a, const cJSON *b)
+{
+    return (number(a, "podHours") < number(b, "podHours")) - (number(a, "podHours") > number(b, "podHours"));
+}
+
+static void move_members(cJSON *to, cJSON *from, const char *key)
+{
+    cJSON *target = cJSON_GetObjectItem(to, key), *source = cJSON_GetObjectItem(from, key);
+
+    while (target && source && source->child)
+        cJSON_AddItemToArray(target, cJSON_DetachItemViaPointer(source, source->child));
+}
+
+/* Sorts an array, and folds each run of equal members into its first. */
+static void fold(cJSON *array, int (*compare)(const cJSON *a, const cJSON *b),
+                 void (*add)(cJSON *to, cJSON *from))
+{
+    cJSON *each;
+
+    json_sort(array, compare);
+    cJSON_ArrayForEach (each, array) {
+        while (each->next && compare(each, each->next) == 0) {
+            add(each, each->next);
+            cJSON_Delete(cJSON_DetachItemViaPointer(array, each->next));
+        }
+    }
+}
+
+static void add_revision(cJSON *to, cJSON *from)
+{
+    move_members(to, from, "history");
+    move_members(to, from, "waste");
+}
+
+static void add_number(cJSON *to, const cJSON *from, const char *key)
+{
+    cJSON_ReplaceItemInObject(to, key, cJSON_CreateNumber(number(to, key) + number(from, key)));
+}
+
+static void add_waste(cJSON *to, cJSON *from)
+{
+    add_number(to, from, "podHours");
+    add_number(to, from, "podsNow");
+}
+
+static void settle_waste(cJSON *revision, cJSON *waste)
+{
+    const cJSON *rule;
+    double total = 0;
+
+    fold(waste, compare_rules, add_waste);
+    json_sort(waste, most_pod_hours_first);
+    cJSON_ArrayForEach (rule, waste)
+        total += number(rule, "podHours");
+    cJSON_AddNumberToObject(revision, "podHours", total);
+}
+
+void answer_absorb(cJSON *answer, cJSON *other)
+{
+    move_members(answer, other, "revisions");
+    if (compare_texts(other, answer, "since") < 0)
+        cJSON_ReplaceItemInObject(answer, "since", cJSON_CreateString(json_text(JSON_AT(other, "since"))));
+    cJSON_Delete(other);
+}
+
+void answer_settle(cJSON *answer)
+{
+    cJSON *revisions = cJSON_GetObjectItem(answer, "revisions"), *revision;
+
+    json_sort(revisions, owned_first);
+    fold(revisions, compare_names, add_revision);
+    cJSON_ArrayForEach (revision, revisions) {
+        cJSON *waste = cJSON_GetObjectItem(revision, "waste");
+
+        json_sort(cJSON_GetObjectItem(revision, "history"), compare_times);
+        if (waste)
+            settle_waste(revision, waste);
+    }
+    json_sort(revisions, most_pod_hours_first);
+}

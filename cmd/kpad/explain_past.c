@@ -1,0 +1,137 @@
+#include "explain_past.h"
+
+#include <stdio.h>
+
+#include "base/buf.h"
+#include "base/times.h"
+#include "explain_merge.h"
+
+static const char *text(const cJSON *json, const char *key)
+{
+    return json_text(JSON_AT(json, key));
+}
+
+/* Ends the line. A reason may quote what a pod has said. */
+static void print_safely(const char *foreign)
+{
+    struct buf safe = {0};
+
+    buf_put_printable(&safe, foreign);
+    puts(buf_text(&safe));
+    buf_free(&safe);
+}
+
+/* Of the column that holds NAMESPACE/NAME. */
+static int key_width(const cJSON *revisions)
+{
+    size_t width = strlen("REVISION");
+    const cJSON *revision;
+
+    cJSON_ArrayForEach (revision, revisions)
+        width = MAX(width, strlen(text(revision, "namespace")) + 1 + strlen(text(revision, "name")));
+    return (int)width;
+}
+
+/* The caller frees it. */
+static char *key_of_revision(const cJSON *revision)
+{
+    return xasprintf("%s/%s", text(revision, "namespace"), text(revision, "name"));
+}
+
+/* The entries of all revisions in the order of time, each with its "key". The caller owns them. */
+static cJSON *timeline_of(const cJSON *revisions)
+{
+    cJSON *timeline = cJSON_CreateArray();
+    const cJSON *revision, *entry;
+
+    cJSON_ArrayForEach (revision, revisions) {
+        char *key = key_of_revision(revision);
+
+        cJSON_ArrayForEach (entry, JSON_AT(revision, "history")) {
+            cJSON *copy = cJSON_Duplicate(entry, true);
+
+            cJSON_AddStringToObject(copy, "key", key);
+            cJSON_AddItemToArray(timeline, copy);
+        }
+        free(key);
+    }
+    json_sort(timeline, compare_times);
+    return timeline;
+}
+
+static void print_entry(const cJSON *entry, int width)
+{
+    msec at = 0;
+
+    parse_timestamp(text(entry, "time"), &at);
+    printf("%-20s  %-*s  ", format_timestamp(at).text, width, text(entry, "key"));
+    if (JSON_AT(entry, "to"))
+        printf("from %d to %d: ", json_int32(JSON_AT(entry, "from"), 0), json_int32(JSON_AT(entry, "to"), 0));
+    else
+        printf("%s: ", text(entry, "event"));
+    print_safely(text(entry, "reason"));
+}
+
+void explain_print_history(const cJSON *answer)
+{
+    const cJSON *revisions = JSON_AT(answer, "revisions"), *entry;
+    cJSON *timeline = timeline_of(revisions);
+    int width = key_width(revisions);
+
+    if (timeline->child)
+        printf("%-20s  %-*s  %s\n", "TIME", width, "REVISION",
+               JSON_AT(answer, "verdict") ? "CHANGE THAT THIS DRY RUN WOULD HAVE MADE" : "CHANGE");
+    else
+        printf("No change is on record. kpad has been running since %s.\n", text(answer, "since"));
+    cJSON_ArrayForEach (entry, timeline)
+        print_entry(entry, width);
+    cJSON_Delete(timeline);
+}
+
+static double pod_hours(const cJSON *json)
+{
+    return cJSON_GetNumberValue(JSON_AT(json, "podHours"));
+}
+
+static void print_wasteful(const cJSON *revision, int width)
+{
+    char *key = key_of_revision(revision);
+    const cJSON *rule;
+    const char *separator = "";
+    int32_t pods = 0;
+
+    cJSON_ArrayForEach (rule, JSON_AT(revision, "waste"))
+        pods += json_int32(JSON_AT(rule, "podsNow"), 0);
+    printf("%-*s  %9.3f  %8d  ", width, key, pod_hours(revision), pods);
+    cJSON_ArrayForEach (rule, JSON_AT(revision, "waste")) {
+        printf("%s%s %.3f", separator, text(rule, "rule"), pod_hours(rule));
+        separator = ", ";
+    }
+    puts(*separator ? "" : "-");
+    free(key);
+}
+
+void explain_print_waste(const cJSON *answer)
+{
+    const cJSON *revisions = JSON_AT(answer, "revisions"), *revision;
+    int width = key_width(revisions);
+    double total = 0;
+
+    printf("%-*s  %9s  %8s  %s\n", width, "REVISION", "POD-HOURS", "PODS NOW", "KEPT BY");
+    cJSON_ArrayForEach (revision, revisions) {
+        print_wasteful(revision, width);
+        total += pod_hours(revision);
+    }
+    printf("\n%.3f pod-hours ran above demand since %s.\n", total, text(answer, "since"));
+}
+
+void explain_print_verdict(const cJSON *answer)
+{
+    const cJSON *verdict = JSON_AT(answer, "verdict"), *difference;
+
+    printf("%s.\n", text(verdict, "summary"));
+    cJSON_ArrayForEach (difference, JSON_AT(verdict, "differences")) {
+        printf("  %s\n    for example ", text(difference, "summary"));
+        print_safely(text(difference, "example"));
+    }
+}

@@ -1,0 +1,15 @@
+/* The time that a revision's pods have run beyond what its load asked for, by the rule that kept them. */
+#pragma once
+
+#include "store/snapshot.h"
+
+/* Counts what this plan keeps, from now until the next call. */
+void waste_note(const struct snapshot *snapshot);
+/* Counts nothing more, and keeps the sums. */
+void waste_pause(struct revision_state *state, msec now);
+void waste_release(struct revision_state *state);
+
+/* Adds "waste" to a revision's explanation. */
+void waste_explain(cJSON *json, const struct revision_state *state, msec now);
+/* Appends a metric's line for each rule. `start` is all that precedes its label. */
+void waste_put_counters(struct buf *out, const char *start, const struct revision_state *state, msec now);
