@@ -19,7 +19,7 @@ from harness.service_network import DOMAIN
 from harness.waiting import PATIENCE, eventually
 
 BINARY = Path(os.environ.get("KPAD", ROOT / "build/kpad")).absolute()
-REPORT_PORT, EXPLAIN_PORT, METRICS_PORT = 8080, 8008, 9090
+REPORT_PORT, EXPLAIN_PORT, PEER_PORT, METRICS_PORT = 8080, 8008, 8443, 9090
 
 SANITIZER_REPORT = re.compile(r"(Address|Leak|UndefinedBehavior)Sanitizer|: runtime error: ")
 SAMPLE = re.compile(r"^(\w+)(?:\{(.*)\})? (\S+)$", re.MULTILINE)
