@@ -59,9 +59,9 @@ def failed_wake_up(cluster: Cluster, screen: Screen) -> None:
     """A wake-up that fails says why, on the Service."""
     cluster.configure(activation_timeout_buffer="1s")
     shop = cluster.service("shop")
-    screen.say("While a healthy revision sleeps, its image is removed from the registry. Then a request comes.")
+    screen.say("While a healthy revision sleeps, its database goes away. A request comes, and the new pod crashes.")
     app = screen.watch(shop.deploy_asleep(serving(progress_deadline="4s")))
-    app.fail(Failure.IMAGE_PULL)
+    app.fail(Failure.CRASH_LOOP)
     time.sleep(2)
     app.load(1)
     shop.shows("ActivationHealthy", "False")

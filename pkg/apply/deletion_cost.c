@@ -5,12 +5,14 @@
 #include "apply/patch.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "scaling/leavers.h"
 
 #define PATIENCE (2 * SECOND)
 /* For how long costs are fresh enough to scale down on. */
 #define COST_LIFE SECOND
 #define PODS_LIMIT 50
-#define COST_PER_REQUEST 100
+/* It may be too busy to answer. */
+#define LOAD_OF_SILENT_POD 1
 
 struct new_cost {
     char *pod;
@@ -19,6 +21,7 @@ struct new_cost {
 
 struct cost_update {
     msec ends;
+    size_t leaving;         /* ready pods */
     struct new_cost *costs; /* owned; NULL until the pods are measured */
     size_t count, sent;
 };
@@ -66,7 +69,8 @@ bool deletion_cost_begin(struct writer *writer, const struct snapshot *snapshot)
     if (!needs_costs(snapshot) || !writer_writes(writer))
         return false;
     state->cost_update = xcalloc(1, sizeof *state->cost_update);
-    state->cost_update->ends = now + PATIENCE;
+    *state->cost_update = (struct cost_update){
+        .ends = now + PATIENCE, .leaving = (size_t)(snapshot->facts.ready - snapshot->plan.replicas)};
     return true;
 }
 
@@ -114,8 +118,32 @@ static bool answered(UNUSED struct write_context *context, struct work_item *ite
 
     if (!kube_ok(reply) && reply->status != 404 && reply->status != 409 && log_due(&throttle))
         LOG(LOG_WARNING, FIELDS(LOG_KEY(item->key)),
-            "cannot mark a busy pod, so the scale-down may take it: %s", reply->error);
+            "cannot set a deletion cost, so the scale-down may take a busy pod: %s", reply->error);
     return true;
+}
+
+/* The ready pods whose cost is kpad's to set. The caller frees them. */
+static struct candidate *gather_candidates(const struct revision_state *state,
+                                           const struct measured_pod *measured, size_t measured_count,
+                                           size_t *count)
+{
+    struct candidate *pods = xcalloc(state->pod_count, sizeof *pods);
+
+    *count = 0;
+    for (size_t i = 0; i < state->pod_count; i++) {
+        const struct pod *pod = state->pods[i];
+        size_t at = 0;
+
+        if (pod->state != POD_READY || pod->cost_owner == COST_FOREIGN)
+            continue;
+        while (at < measured_count && measured[at].pod != pod)
+            at++;
+        pods[(*count)++] = (struct candidate){.name = pod->object.name,
+                                              .concurrency = at < measured_count ? measured[at].concurrency
+                                                                                 : LOAD_OF_SILENT_POD,
+                                              .cost = pod->cost};
+    }
+    return pods;
 }
 
 void deletion_cost_take_loads(struct writer *writer, struct revision_state *state,
@@ -123,17 +151,22 @@ void deletion_cost_take_loads(struct writer *writer, struct revision_state *stat
 {
     static const struct write_handler HANDLER = {KIND_POD, compose, answered};
     struct cost_update *update = state->cost_update;
+    size_t ranked;
 
     if (!update || update->costs)
         return;
-    update->costs = xcalloc(count, sizeof *update->costs);
-    for (size_t i = 0; i < count && update->count < PODS_LIMIT; i++) {
-        const struct pod *pod = pods[i].pod;
-        int32_t cost = to_pods(ceil(pods[i].concurrency * COST_PER_REQUEST));
 
-        if (pod->cost_owner != COST_FOREIGN && cost != pod->cost)
-            update->costs[update->count++] = (struct new_cost){xstrdup(pod->object.name), cost};
-    }
+    struct candidate *candidates = gather_candidates(state, pods, count, &ranked);
+
+    leavers_choose(candidates, ranked, update->leaving);
+    update->costs = xcalloc(ranked, sizeof *update->costs);
+    /* The busiest first, in case there is no time for all. With no answer at all, old costs are the best
+     * guess. */
+    for (size_t i = count > 0 ? ranked : 0; i-- > 0 && update->count < PODS_LIMIT;)
+        if (candidates[i].new_cost != candidates[i].cost)
+            update->costs[update->count++] =
+                (struct new_cost){xstrdup(candidates[i].name), candidates[i].new_cost};
+    free(candidates);
     if (update->count > 0)
         writer_request(writer, &state->item, &HANDLER, URGENCY_COST);
     else

@@ -1,4 +1,4 @@
-/* Marks a revision's busy pods with a deletion cost, so that a scale-down takes the idle ones. */
+/* Sets deletion costs on a revision's pods, so that a scale-down takes the least busy ones. */
 #pragma once
 
 #include "apply/writer.h"

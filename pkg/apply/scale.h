@@ -3,5 +3,9 @@
 
 #include "apply/writer.h"
 
-/* Asks for a write if the Deployment differs from the plan, and its busy pods need no marking first. */
+/* Asks for a write if the Deployment differs from the plan, and that is due. */
 void scale_sync(struct writer *writer, const struct snapshot *snapshot);
+/* After scale_sync, the time from which the plan's replicas may be written. It is never far off. */
+msec scale_due_at(const struct snapshot *snapshot);
+/* The replicas that the status shall tell other replicas of, or UNSTATED. */
+int32_t scale_announcement(const struct snapshot *snapshot);

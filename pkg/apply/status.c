@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "apply/patch.h"
+#include "apply/scale.h"
 #include "base/clock.h"
 #include "knative/resources.h"
 #include "scaling/goal_words.h"
@@ -15,7 +16,7 @@ enum { ACTIVE, SKS_READY, INITIALIZED, READY, HEALTH, SCRAPABLE, SIGNALS, PINNED
 /* The status that the plan asks for. It points into itself and into the store. */
 struct status {
     const char *service_name, *metrics_service_name;
-    int32_t desired_scale, actual_scale, demand;
+    int32_t desired_scale, actual_scale, demand, ordered;
     struct rollout_status rollout;
     struct condition_edit edits[EDIT_COUNT];
     struct condition conditions[EDIT_COUNT];
@@ -169,36 +170,41 @@ static bool plan_status(struct status *status, const struct snapshot *snapshot)
     status->actual_scale = snapshot->facts.ready;
     status->demand = snapshot->facts.standing.max.route ? plan->unclamped : UNSTATED;
     status->rollout = rollout_status_to_store(&snapshot->facts);
+    status->ordered = scale_announcement(snapshot);
     plan_conditions(status, snapshot);
     return !streq(status->service_name, stored->service_name) ||
            !streq(status->metrics_service_name, stored->metrics_service_name) ||
            status->desired_scale != stored->desired_scale || status->actual_scale != stored->actual_scale ||
-           status->demand != stored->published_demand ||
+           status->demand != stored->published_demand || status->ordered != stored->published_order ||
            !rollout_status_equal(&status->rollout, stored->rollout) ||
            stored->object.observed_generation != stored->object.generation ||
            conditions_differ(stored->object.conditions, status->edits, EDIT_COUNT);
 }
 
-static cJSON *demand_annotation(int32_t demand)
+/* Adds a change of one of the status's annotations to a patch. Takes the value; null removes it. */
+static void publish(cJSON *status, const char *key, cJSON *value)
+{
+    cJSON *annotations = cJSON_GetObjectItem(status, "annotations");
+
+    cJSON_AddItemToObject(annotations ? annotations : cJSON_AddObjectToObject(status, "annotations"), key,
+                          value);
+}
+
+static void publish_count(cJSON *status, const char *key, int32_t count, int32_t stored)
 {
     char text[16];
 
-    snprintf(text, sizeof text, "%d", demand);
-    return demand == UNSTATED ? cJSON_CreateNull() : cJSON_CreateString(text);
+    snprintf(text, sizeof text, "%d", count);
+    if (count != stored)
+        publish(status, key, count == UNSTATED ? cJSON_CreateNull() : cJSON_CreateString(text));
 }
 
 static void add_annotations(cJSON *json, const struct status *status, const struct autoscaler *stored)
 {
-    cJSON *annotations = cJSON_CreateObject();
-
-    if (status->demand != stored->published_demand)
-        cJSON_AddItemToObject(annotations, ANNOTATION_DEMAND, demand_annotation(status->demand));
+    publish_count(json, ANNOTATION_DEMAND, status->demand, stored->published_demand);
+    publish_count(json, ANNOTATION_ORDERED, status->ordered, stored->published_order);
     if (!rollout_status_equal(&status->rollout, stored->rollout))
-        cJSON_AddItemToObject(annotations, ANNOTATION_ROLLOUT, rollout_status_encode(&status->rollout));
-    if (annotations->child)
-        cJSON_AddItemToObject(json, "annotations", annotations);
-    else
-        cJSON_Delete(annotations);
+        publish(json, ANNOTATION_ROLLOUT, rollout_status_encode(&status->rollout));
 }
 
 static bool compose(struct write_context *context, struct work_item *item, UNUSED const cJSON *template,

@@ -4,6 +4,7 @@
 
 #include "base/backoff.h"
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/log.h"
 #include "knative/resources.h"
 #include "net/watcher.h"
@@ -16,15 +17,24 @@
 #define LONGEST_URGENT_RETRY (2 * SECOND)
 #define LONGEST_RETRY (15 * SECOND)
 
-/* Writes to Knative's kinds pass its webhook, and hang when it does, so they must leave room for scaling. */
-static const size_t SLOTS[URGENCY_COUNT] = {[URGENCY_WAKE] = IN_FLIGHT_LIMIT,
-                                            [URGENCY_SCALE_UP] = IN_FLIGHT_LIMIT,
-                                            [URGENCY_PATH] = 4,
-                                            [URGENCY_SCALE_DOWN] = 4,
-                                            [URGENCY_COST] = 4,
-                                            [URGENCY_ROUTINE] = 8};
+/* An admission webhook may take 30 s, and the API server gives up a few seconds later. */
+#define WRITE_TIMEOUT (40 * SECOND)
+/* A job is remembered for this long after its write, to see whether the same is asked for again. */
+#define REPEAT_MEMORY (2 * SECOND)
 
-enum job_phase { JOB_WAITING, JOB_SENT, JOB_RESTING, JOB_STALE };
+static const size_t SLOTS[URGENCY_COUNT] = {
+    [URGENCY_WAKE] = IN_FLIGHT_LIMIT,
+    [URGENCY_SCALE_UP] = IN_FLIGHT_LIMIT,
+    [URGENCY_PATH] = 4,
+    [URGENCY_SCALE_DOWN] = 4,
+    [URGENCY_COST] = 4,
+    [URGENCY_ROUTINE] = 8,
+};
+/* Writes to pods and to Knative's kinds pass webhooks of their own, and hang when those do. Together they
+ * must leave room for scaling. */
+#define SLOTS_BESIDE_SCALING 10
+
+enum job_phase { JOB_WAITING, JOB_SENT, JOB_RESTING, JOB_STALE, JOB_DONE };
 
 /* The writing of one object. It exists until the object matches its plan. */
 struct write_job {
@@ -35,7 +45,8 @@ struct write_job {
     const struct write_handler *handler;
     enum urgency urgency;
     enum job_phase phase;
-    unsigned failures;
+    unsigned failures;              /* in a row; a write that had to be repeated is one */
+    uint64_t digest, stored_digest; /* of the write, and of the last one that was stored */
     msec waiting_since;
     struct write write;
     cJSON *template;
@@ -83,6 +94,16 @@ static void enqueue(struct write_job *job)
     job->waiting_since = clock_mono();
     DL_APPEND(writer->queues[job->urgency], job);
     writer->waiting++;
+}
+
+/* For a job that is half done. */
+static void enqueue_first(struct write_job *job)
+{
+    struct write_job **queue = &job->writer->queues[job->urgency];
+
+    enqueue(job);
+    DL_DELETE(*queue, job);
+    DL_PREPEND(*queue, job);
 }
 
 /* Takes the job out of whatever it is doing. */
@@ -149,11 +170,22 @@ static void handle_success(struct write_job *job, const struct kube_reply *reply
         rest(job, JOB_STALE, 0);
         return;
     }
+    if (version != 0 && version < job->write.version)
+        options->versions_went_back(options->arg);
     options->learnt_version(options->arg, job->handler->kind, version);
     if (job->handler->kind != KIND_DEPLOYMENT)
         options->stored(options->arg, job->handler->kind, reply->body);
     store_enqueue(options->store, job->item);
-    free_job(job);
+    /* Something undid the last write, or the cache did not take it in. */
+    if (job->digest == job->stored_digest) {
+        rest(job, JOB_RESTING, 0);
+        return;
+    }
+    job->stored_digest = job->digest;
+    job->failures = 0;
+    job->phase = JOB_DONE;
+    clear_write(&job->write);
+    timer_restart(options->loop, &job->rest, REPEAT_MEMORY);
 }
 
 static void send_all(struct writer *writer);
@@ -170,13 +202,28 @@ static void answered(void *arg, const struct kube_reply *reply)
         enqueue(job);
     } else if (job->handler->answered &&
                job->handler->answered(&writer->context, job->item, &job->write, reply)) {
-        enqueue(job);
+        enqueue_first(job);
     } else if (kube_ok(reply)) {
         handle_success(job, reply);
     } else {
         handle_failure(job, reply);
     }
     send_all(writer);
+}
+
+/* Of what a write asks for, whichever version it is composed against. */
+static uint64_t digest_of(const cJSON *body)
+{
+    uint64_t digest = FNV_BASIS;
+    const cJSON *part;
+
+    cJSON_ArrayForEach (part, body) {
+        char *text = streq(part->string, "metadata") ? NULL : cJSON_PrintUnformatted(part);
+
+        digest = fnv1a(digest, text ? text : "");
+        cJSON_free(text);
+    }
+    return digest;
 }
 
 static void send_one(struct write_job *job)
@@ -193,6 +240,8 @@ static void send_one(struct write_job *job)
         return;
     }
 
+    job->digest = digest_of(write->body);
+
     char *body = write->body ? json_finish(write->body) : NULL;
     struct kube_request request = {
         .verb = write->verb,
@@ -201,6 +250,7 @@ static void send_one(struct write_job *job)
         .name = write->name,
         .subresource = write->subresource,
         .body = body,
+        .timeout = WRITE_TIMEOUT,
         .not_after = held_until,
     };
 
@@ -211,7 +261,7 @@ static void send_one(struct write_job *job)
     job->call = kube_send(writer->options.kube, &request, answered, job);
     writer->in_flight++;
     writer->sent[job->urgency]++;
-    writer->tokens--;
+    writer->tokens -= job->urgency != URGENCY_COST;
     free(body);
 }
 
@@ -233,27 +283,42 @@ static bool has_urgent_work(const struct writer *writer)
            writer->sent[URGENCY_WAKE] > 0 || writer->sent[URGENCY_SCALE_UP] > 0;
 }
 
-static struct write_job *next_job(const struct writer *writer)
+static bool has_slot(const struct writer *writer, enum urgency urgency)
 {
-    for (enum urgency urgency = 0; urgency < URGENCY_COUNT && writer->in_flight < IN_FLIGHT_LIMIT; urgency++)
-        if (writer->queues[urgency] && writer->sent[urgency] < SLOTS[urgency])
-            return writer->queues[urgency];
-    return NULL;
+    const size_t *sent = writer->sent;
+    bool scales = urgency == URGENCY_WAKE || urgency == URGENCY_SCALE_UP || urgency == URGENCY_SCALE_DOWN;
+
+    return writer->in_flight < IN_FLIGHT_LIMIT && sent[urgency] < SLOTS[urgency] &&
+           (scales || sent[URGENCY_PATH] + sent[URGENCY_COST] + sent[URGENCY_ROUTINE] < SLOTS_BESIDE_SCALING);
+}
+
+/* Deletion costs are outside the rate limit: they are worthless unless they are written at once. */
+static msec wait_of(struct writer *writer, const struct write_job *job)
+{
+    msec now = clock_mono(), wait = job->urgency == URGENCY_COST ? 0 : rate_limit_wait(writer, now);
+
+    if (job->urgency == URGENCY_ROUTINE && has_urgent_work(writer))
+        wait = MAX(wait, job->waiting_since + ROUTINE_PATIENCE - now);
+    return wait;
 }
 
 static void send_all(struct writer *writer)
 {
-    for (struct write_job *job; (job = next_job(writer));) {
-        msec now = clock_mono(), wait = rate_limit_wait(writer, now);
+    msec shortest_wait = NEVER;
 
-        if (job->urgency == URGENCY_ROUTINE && has_urgent_work(writer))
-            wait = MAX(wait, job->waiting_since + ROUTINE_PATIENCE - now);
-        if (wait > 0) {
-            resume_in(writer, wait);
-            break;
+    for (enum urgency urgency = 0; urgency < URGENCY_COUNT; urgency++) {
+        for (struct write_job *job; (job = writer->queues[urgency]) && has_slot(writer, urgency);) {
+            msec wait = wait_of(writer, job);
+
+            if (wait > 0) {
+                shortest_wait = MIN(shortest_wait, wait);
+                break;
+            }
+            send_one(job);
         }
-        send_one(job);
     }
+    if (shortest_wait != NEVER)
+        resume_in(writer, shortest_wait);
     kube_events_pause(writer->options.notifier->events, has_urgent_work(writer));
 }
 
@@ -268,6 +333,10 @@ static void rested(struct ev_loop *loop, ev_timer *timer, UNUSED int events)
     struct write_job *job = CONTAINER_OF(timer, struct write_job, rest);
 
     ev_timer_stop(loop, timer);
+    if (job->phase == JOB_DONE) {
+        free_job(job);
+        return;
+    }
     enqueue(job);
     send_all(job->writer);
 }
@@ -317,7 +386,7 @@ void writer_request(struct writer *writer, struct work_item *item, const struct 
         *job = (struct write_job){.writer = writer, .item = item, .handler = handler, .phase = JOB_RESTING};
         ev_init(&job->rest, rested);
         LL_PREPEND2(item->jobs, job, sibling);
-    } else if (job->phase == JOB_SENT || urgency >= job->urgency) {
+    } else if (job->phase == JOB_SENT || (job->phase != JOB_DONE && urgency >= job->urgency)) {
         return;
     }
     leave_phase(job);
@@ -332,7 +401,9 @@ void writer_request(struct writer *writer, struct work_item *item, const struct 
 
 bool writer_has_job(const struct work_item *item, enum kind kind)
 {
-    return find_job(item, kind);
+    const struct write_job *job = find_job(item, kind);
+
+    return job && job->phase != JOB_DONE;
 }
 
 void writer_object_changed(struct work_item *item, enum kind kind)

@@ -1,4 +1,5 @@
-/* Sends the writes: the most urgent first, one at a time for each object, and again after a failure.
+/* Sends the writes: the most urgent first, one at a time for each object, and again, with back-off, after
+ * a failure or when a write did not last.
  *
  * What is queued is only the fact that an object differs from its plan. The write is composed when its turn
  * comes, so none is stale, and the queues cannot grow beyond the number of objects. */
@@ -62,6 +63,8 @@ struct writer_options {
     msec (*held_until)(void *arg, struct work_item *item);
     /* The server has this version of something of that kind, or a later one; 0 if it is not known which. */
     void (*learnt_version)(void *arg, enum kind kind, uint64_t version);
+    /* The server answered with a version below one that it had given out. */
+    void (*versions_went_back)(void *arg);
     /* An object as the server stored it. Borrowed. */
     void (*stored)(void *arg, enum kind kind, const cJSON *object);
     void *arg;

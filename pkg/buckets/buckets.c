@@ -176,7 +176,8 @@ static void on_spread(struct ev_loop *loop UNUSED, ev_timer *timer, int events U
 
 static void contend(struct buckets *buckets)
 {
-    static const struct kube_watch_handler handler = {on_list_edge, on_present, on_deleted, on_list_edge};
+    static const struct kube_watch_handler handler = {on_list_edge, on_present, on_deleted, on_list_edge,
+                                                      NULL};
     bool several = buckets->config.count > 1;
     for (int i = 0; i < buckets->config.count; i++) {
         struct lease_options options = {

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "collect/last_checks.h"
 #include "collect/signal_reader.h"
+#include "collect/unready.h"
 #include "net/watcher.h"
 #include "scaling/goal_summary.h"
 #include "scaling/tracker.h"
@@ -62,10 +63,12 @@ static void tick(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED int events
 
     signal_reader_sample(measuring->signals);
 
-    struct tick tick = tracker_tick(measuring->state->tracker, clock_mono());
+    msec now = clock_mono();
+    struct tick tick = tracker_tick(measuring->state->tracker, now);
 
     if (tick.scrape && measuring->scraper)
         scraper_round(measuring->scraper, measuring->stable_window);
+    unready_measure(measuring, now);
     if (tick.decided)
         store_enqueue(measuring->options->store, &measuring->state->item);
     await_tick(measuring);
@@ -118,6 +121,7 @@ static void stop_measuring(struct revision_state *state)
     last_checks_reset(measuring);
     scraper_free(measuring->scraper);
     signal_reader_free(measuring->signals);
+    scraper_free(measuring->unready_scraper);
     free(measuring);
     tracker_free(state->tracker);
     state->measuring = NULL;
@@ -150,21 +154,21 @@ bool collector_report(struct collector *collector, struct revision_state *state,
     return true;
 }
 
-static void aim_scraper(struct measuring *measuring)
+static bool is_ready(const struct pod *pod)
 {
-    const struct revision_state *state = measuring->state;
-    struct scrape_pod *pods = xcalloc(state->pod_count, sizeof *pods);
-    size_t count = 0;
+    return pod->state == POD_READY;
+}
 
-    for (size_t i = 0; i < state->pod_count; i++) {
-        const struct pod *pod = state->pods[i];
+static void aim_scrapers(struct measuring *measuring)
+{
+    size_t count;
+    struct scrape_pod *pods = measuring_select_pods(measuring, is_ready, &count);
 
-        if (pod->state == POD_READY && revision_has_pod(state, pod))
-            pods[count++] = (struct scrape_pod){pod->object.name, pod->ip, pod->started};
-    }
-    scraper_set_pods(measuring->scraper, pods, count);
-    measuring->pod_changes = state->pod_changes;
+    if (measuring->scraper)
+        scraper_set_pods(measuring->scraper, pods, count);
     free(pods);
+    unready_follow(measuring);
+    measuring->pod_changes = measuring->state->pod_changes;
 }
 
 static void follow_pods(struct measuring *measuring, const struct facts *facts)
@@ -176,9 +180,9 @@ static void follow_pods(struct measuring *measuring, const struct facts *facts)
     if (!measuring->scraper && facts->networked && facts->ready > 0) {
         measuring->scraper = scraper_new(measuring->options->scraping, state->sks->object.namespace,
                                          state->sks->private_service_name, scraped, measuring);
-        aim_scraper(measuring);
-    } else if (measuring->scraper && measuring->pod_changes != state->pod_changes) {
-        aim_scraper(measuring);
+        aim_scrapers(measuring);
+    } else if ((measuring->scraper || facts->networked) && measuring->pod_changes != state->pod_changes) {
+        aim_scrapers(measuring);
     }
 }
 

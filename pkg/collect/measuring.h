@@ -14,7 +14,9 @@ struct measuring {
     uint32_t pod_changes;    /* that the scraper knows of */
     int32_t ready;
     msec stable_window;
-    struct signal_reader *signals; /* NULL unless the revision lists any */
+    struct signal_reader *signals;   /* NULL unless the revision lists any */
+    struct scraper *unready_scraper; /* NULL while there are no such pods */
+    msec unready_asked;
 
     /* Before pods are removed. */
     struct probe *probe;
@@ -23,5 +25,8 @@ struct measuring {
     msec look_ended;
 };
 
+/* The revision's pods that `wanted` accepts. The caller frees the array; the texts are borrowed. */
+struct scrape_pod *measuring_select_pods(const struct measuring *measuring,
+                                         bool (*wanted)(const struct pod *pod), size_t *count);
 /* Passes a reading of the pods to the tracker. A failed one is ignored. */
 void measuring_take_reading(struct measuring *measuring, const struct scrape_result *result);

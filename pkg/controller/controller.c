@@ -78,6 +78,13 @@ static void learnt_version(void *arg, enum kind kind, uint64_t version)
     informers_expect(controller->informers, kind, version);
 }
 
+static void versions_went_back(void *arg)
+{
+    struct controller *controller = arg;
+
+    informers_distrust(controller->informers);
+}
+
 static void stored(void *arg, enum kind kind, const cJSON *object)
 {
     struct controller *controller = arg;
@@ -239,6 +246,7 @@ static void make_parts(struct controller *controller)
         .burst = options->burst,
         .held_until = held_until,
         .learnt_version = learnt_version,
+        .versions_went_back = versions_went_back,
         .stored = stored,
         .arg = controller,
     });

@@ -7,6 +7,7 @@
 #include "net/watcher.h"
 
 #define WATCH_PATIENCE (5 * SECOND)
+#define SHORTEST_TRUST (15 * SECOND)
 
 struct informer {
     struct informers *all;
@@ -24,6 +25,7 @@ struct informers {
     bool synced;
     struct informer by_kind[KIND_COUNT];
     int unlisted;
+    msec trusted_until;
     struct key witness; /* a revision whose Deployment counts other ready pods than the cache has */
 };
 
@@ -44,10 +46,15 @@ static void lose_patience(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED i
     struct informers *all = informer->all;
 
     ev_timer_stop(all->options.loop, timer);
-    if (informer->listing_now ||
-        (informer->kind == KIND_POD &&
-         !pods_disagree(store_find_revision(all->options.cache->store, all->witness.text))))
+    if (informer->listing_now)
         return;
+    /* A Deployment's count may be what is behind, so it earns a new watch, which costs little, but no list.
+     */
+    if (informer->kind == KIND_POD) {
+        if (pods_disagree(store_find_revision(all->options.cache->store, all->witness.text)))
+            kube_watch_reopen(informer->watch);
+        return;
+    }
     log_warning("the watch of %s has not brought a change that is known to exist; listing them again",
                 RESOURCES[informer->kind].plural);
     kube_watch_resync(informer->watch);
@@ -61,6 +68,16 @@ void informers_expect(struct informers *informers, enum kind kind, uint64_t vers
         return;
     informer->expected = version;
     timer_restart(informers->options.loop, &informer->patience, WATCH_PATIENCE);
+}
+
+void informers_distrust(struct informers *informers)
+{
+    if (clock_mono() < informers->trusted_until)
+        return;
+    informers->trusted_until = clock_mono() + SHORTEST_TRUST;
+    log_warning("resource versions have gone back, as after a restore of etcd; listing everything again");
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        kube_watch_resync(informers->by_kind[kind].watch);
 }
 
 void informers_take_answer(struct informers *informers, enum kind kind, const cJSON *json)
@@ -130,6 +147,14 @@ static void present(void *arg, const cJSON *json, bool listed)
     check_synced(informer->all);
 }
 
+static void modified(void *arg, const cJSON *json)
+{
+    struct informer *informer = arg;
+
+    cache_follow_relabelling(informer->all->options.cache, informer->kind, json);
+    present(arg, json, false);
+}
+
 /* A deleted ConfigMap keeps its last values, as in Knative. */
 static void deleted(void *arg, const cJSON *json)
 {
@@ -161,7 +186,7 @@ static void list_ends(void *arg)
 
 struct informers *informers_new(const struct informers_options *options)
 {
-    static const struct kube_watch_handler HANDLER = {list_begins, present, deleted, list_ends};
+    static const struct kube_watch_handler HANDLER = {list_begins, present, deleted, list_ends, modified};
     struct informers *all = xcalloc(1, sizeof *all);
 
     all->options = *options;

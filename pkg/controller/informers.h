@@ -27,3 +27,6 @@ void informers_take_answer(struct informers *informers, enum kind kind, const cJ
 /* The server is known to have this version of something, or a later one. If the watch brings nothing for a
  * while, it is taken to be stuck, and the kind is listed again. 0 expects anything new. */
 void informers_expect(struct informers *informers, enum kind kind, uint64_t version);
+/* The server has gone back in time, as after a restore of etcd. Lists every kind again, unless it has just
+ * done so. */
+void informers_distrust(struct informers *informers);

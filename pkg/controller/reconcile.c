@@ -77,7 +77,7 @@ static void reconcile_revision(const struct reconciler *reconciler, struct revis
 
     next = sooner(next, reconciler->notice(reconciler->notifier, &snapshot), now);
     next = sooner(next, collector_check(&snapshot), now);
-    next = sooner(next, deletion_cost_settles_at(&snapshot), now);
+    next = sooner(next, scale_due_at(&snapshot), now);
     next = sooner(next, diagnosis_deadline(&snapshot.facts), now);
     if (snapshot.facts.standing.next_change != NEVER)
         next = MIN(next, now + LONGEST_CALENDAR_WAIT);

@@ -95,6 +95,7 @@ static void decode_autoscaler(struct object *object, const cJSON *json, UNUSED s
     pa->actual_scale = json_int32(JSON_AT(status, "actualScale"), UNSTATED);
     pa->published_demand = count_in_text(JSON_AT(status, "annotations", ANNOTATION_DEMAND));
     pa->rollout = decode_rollout(arena, JSON_AT(status, "annotations", ANNOTATION_ROLLOUT));
+    pa->published_order = count_in_text(JSON_AT(status, "annotations", ANNOTATION_ORDERED));
 }
 
 static void decode_revision(struct object *object, const cJSON *json, UNUSED struct instant now)
@@ -158,26 +159,6 @@ static void decode_metric(struct object *object, const cJSON *json, UNUSED struc
     metric->panic_window_ns = json_integer(JSON_AT(json, "spec", "panicWindow"), 0);
 }
 
-static struct traffic decode_traffic(struct arena *arena, const cJSON *array)
-{
-    if (!cJSON_IsArray(array) || !array->child)
-        return (struct traffic){0};
-
-    struct traffic_target *targets = arena_alloc(arena, (size_t)cJSON_GetArraySize(array), sizeof *targets);
-    size_t count = 0;
-    const cJSON *item;
-
-    cJSON_ArrayForEach (item, array) {
-        struct traffic_target *target = &targets[count++];
-        int32_t percent = json_int32(JSON_AT(item, "percent"), 0);
-
-        target->revision = keep_text(arena, JSON_AT(item, "revisionName"));
-        target->configuration = *target->revision ? "" : keep_text(arena, JSON_AT(item, "configurationName"));
-        target->percent = MAX(0, MIN(100, percent));
-    }
-    return (struct traffic){targets, count};
-}
-
 static bool is_decided(const cJSON *conditions)
 {
     const cJSON *condition;
@@ -203,8 +184,8 @@ static void decode_route(struct object *object, const cJSON *json, UNUSED struct
 
     route->annotations = decode_annotations(&object->arena, json);
     route->service = keep_text(&object->arena, label(json, "serving.knative.dev/service"));
-    route->spec = decode_traffic(&object->arena, JSON_AT(json, "spec", "traffic"));
-    route->status = decode_traffic(&object->arena, JSON_AT(json, "status", "traffic"));
+    route->spec = traffic_decode(&object->arena, JSON_AT(json, "spec", "traffic"));
+    route->status = traffic_decode(&object->arena, JSON_AT(json, "status", "traffic"));
     route->settled = object->observed_generation == object->generation &&
                      is_decided(JSON_AT(json, "status", "conditions"));
     route->gradual = has_rollout_duration(route->annotations);
@@ -280,6 +261,13 @@ struct object *object_decode(enum kind kind, const cJSON *json, struct instant n
 
     object_free(draft);
     return decode_into(arena_of_size(size), kind, json, now);
+}
+
+void object_inherit(struct object *object, struct object *before)
+{
+    conditions_inherit(object->conditions, before->conditions);
+    if (object->kind == KIND_POD)
+        pod_inherit(OBJECT_AS(pod, object), OBJECT_AS(pod, before));
 }
 
 void object_free(struct object *object)

@@ -7,6 +7,7 @@
 #include "knative/object.h"
 #include "knative/pod.h"
 #include "knative/rollout_status.h"
+#include "knative/traffic.h"
 
 /* A count that the object does not give. */
 #define UNSTATED (-1)
@@ -26,8 +27,8 @@ struct autoscaler {
     bool kpa; /* of the class that kpad serves */
     /* Its status. */
     const char *service_name, *metrics_service_name;
-    int32_t desired_scale, actual_scale, published_demand; /* each may be UNSTATED */
-    const struct rollout_status *rollout;                  /* &NO_ROLLOUT_STATUS without the annotation */
+    int32_t desired_scale, actual_scale, published_demand, published_order; /* each may be UNSTATED */
+    const struct rollout_status *rollout; /* &NO_ROLLOUT_STATUS without the annotation */
 };
 
 enum routing_state { ROUTING_UNSET, ROUTING_PENDING, ROUTING_ACTIVE, ROUTING_RESERVE };
@@ -69,18 +70,6 @@ struct metric {
     int64_t stable_window_ns, panic_window_ns;
 };
 
-/* One entry of a Route's traffic. */
-struct traffic_target {
-    const char *revision;      /* "" in a spec that asks for a Configuration's latest */
-    const char *configuration; /* set only then */
-    int32_t percent;
-};
-
-struct traffic {
-    const struct traffic_target *items;
-    size_t count;
-};
-
 struct route {
     struct object object;
     struct pairs annotations; /* those that could be settings */
@@ -102,6 +91,8 @@ struct config_map {
 
 /* Never fails: a field of the wrong type counts as absent. Free the result with object_free. */
 struct object *object_decode(enum kind kind, const cJSON *json, struct instant now);
+/* Carries over what is known of an earlier version of the same object. */
+void object_inherit(struct object *object, struct object *before);
 void object_free(struct object *object); /* accepts NULL */
 
 /* The resourceVersion, which rises with each change within a kind; 0 without one. */

@@ -8,6 +8,7 @@
 
 /* A kubelet's message can hold a container's whole last output. */
 #define DETAIL_LIMIT 600
+#define CRASHES_UNTIL_HOPELESS 3
 
 static const cJSON *find_condition(const cJSON *status, const char *type)
 {
@@ -69,10 +70,14 @@ static const char *image_of(const cJSON *declared, const cJSON *container_status
     return json_text(JSON_AT(container_status, "image"));
 }
 
+static bool cannot_be_pulled(const char *reason)
+{
+    return streq(reason, "InvalidImageName") || streq(reason, "ErrImageNeverPull");
+}
+
 static bool is_pull_error(const char *reason)
 {
-    return streq(reason, "ImagePullBackOff") || streq(reason, "ErrImagePull") ||
-           streq(reason, "InvalidImageName") || streq(reason, "ErrImageNeverPull");
+    return streq(reason, "ImagePullBackOff") || streq(reason, "ErrImagePull") || cannot_be_pulled(reason);
 }
 
 static void examine_container(struct pod *pod, const cJSON *container, const char *image)
@@ -83,10 +88,12 @@ static void examine_container(struct pod *pod, const cJSON *container, const cha
     const cJSON *ended = JSON_AT(container, "state", "terminated");
     const cJSON *last_exit = ended ? ended : JSON_AT(container, "lastState", "terminated");
     int32_t exit_code = json_int32(JSON_AT(last_exit, "exitCode"), 0);
+    int32_t restarts = json_int32(JSON_AT(container, "restartCount"), 0);
     /* Newer kubelets leave a container terminated, not waiting, for most of its back-off. */
-    bool looping = streq(waiting, "CrashLoopBackOff") ||
-                   (ended && exit_code != 0 && json_int32(JSON_AT(container, "restartCount"), 0) > 0);
+    bool looping = streq(waiting, "CrashLoopBackOff") || (ended && exit_code != 0 && restarts > 0);
 
+    /* The crash that it has not been restarted from counts too. */
+    pod->hopeless |= cannot_be_pulled(waiting) || (looping && restarts >= CRASHES_UNTIL_HOPELESS - 1);
     if (is_pull_error(waiting))
         blame(pod, CAUSE_IMAGE_PULL, why, "The image %s cannot be pulled", image);
     else if (streq(waiting, "CreateContainerConfigError") || streq(waiting, "CreateContainerError"))
@@ -150,5 +157,14 @@ void pod_decode(struct object *object, const cJSON *json, struct instant now)
     pod->detail = "";
     if (pod->state == POD_PENDING || pod->state == POD_UNREADY)
         examine(pod, JSON_AT(json, "spec"), status);
+    pod->failing_since = pod->cause <= CAUSE_CRASH_LOOP ? now.mono : NEVER;
+    pod->may_have_served = pod->state == POD_READY || pod->state == POD_UNREADY;
     decode_cost(pod, JSON_AT(metadata, "annotations"));
+}
+
+void pod_inherit(struct pod *pod, const struct pod *before)
+{
+    if (pod->failing_since != NEVER)
+        pod->failing_since = MIN(pod->failing_since, before->failing_since);
+    pod->may_have_served = pod->state == POD_READY || before->may_have_served;
 }

@@ -26,9 +26,13 @@ struct pod {
     msec started;       /* on the monotonic clock */
     enum pod_state state;
     enum cause cause;
+    msec failing_since;   /* it has shown a cause up to CAUSE_CRASH_LOOP without a break; or NEVER */
+    bool hopeless;        /* retries have not mended that, or cannot */
+    bool may_have_served; /* it has been ready, or may have been before kpad saw it */
     enum cost_owner cost_owner;
     int32_t cost;
 };
 
 /* For object_decode. Fills the struct pod that `object` starts. */
 void pod_decode(struct object *object, const cJSON *json, struct instant now);
+void pod_inherit(struct pod *pod, const struct pod *before);

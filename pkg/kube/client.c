@@ -15,6 +15,8 @@
 #include "net/watcher.h"
 
 enum { REPLY_LIMIT = 16 << 20, IDLE_CONNECTION_S = 60 };
+/* 40 in all. There is room for the writer's 16, ten Leases and Events; and for every watch. */
+enum { REQUEST_CONNECTIONS = 28, STREAM_CONNECTIONS = 12 };
 static const msec DEFAULT_TIMEOUT = 15 * SECOND, LONGEST_RETRY_AFTER = MINUTE;
 
 struct kube {
@@ -264,10 +266,9 @@ struct kube_call *kube_stream(struct kube *kube, const struct kube_request *requ
         .reply.limit = REPLY_LIMIT,
     };
     DL_APPEND(kube->calls, call);
-    msec left = call->not_after - clock_mono();
-    msec timeout = MIN(request->timeout ? request->timeout : DEFAULT_TIMEOUT, left);
+
     ev_init(&call->deadline, on_deadline);
-    timer_restart(kube->loop, &call->deadline, MAX(timeout, 0));
+    timer_restart(kube->loop, &call->deadline, request->timeout ? request->timeout : DEFAULT_TIMEOUT);
     start(call);
     return call;
 }
@@ -315,6 +316,8 @@ struct kube *kube_new(struct ev_loop *loop, const struct kube_options *options, 
     kube->last_silence = LONG_AGO;
     kube->requests = transfers_new(loop);
     kube->streams = transfers_new(loop);
+    transfers_limit_connections(kube->requests, REQUEST_CONNECTIONS);
+    transfers_limit_connections(kube->streams, STREAM_CONNECTIONS);
     kube->credentials = credentials_new(loop, &kube->config, on_credentials, kube, err);
     if (kube->credentials && resolve_origin(kube, err))
         return kube;

@@ -20,7 +20,7 @@ struct kube_request {
     const char *namespace, *name, *subresource; /* each may be NULL */
     const char *body;
     msec timeout;   /* 0 for the default of 15 s */
-    msec not_after; /* monotonic; unless 0, the request is abandoned then, and none of it is sent later */
+    msec not_after; /* monotonic; unless 0, none of the request is sent later than this */
 };
 
 /* Valid until the callback returns. */

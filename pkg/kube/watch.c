@@ -27,6 +27,7 @@ struct kube_watch {
     ev_timer timer; /* the next request: a retry, or the replacement of a silent watch */
     msec began;
     bool heard;
+    bool vouched; /* the server has just shown that it has reached `version` */
     unsigned failures;
     struct log_throttle complaints;
 };
@@ -111,6 +112,8 @@ static bool on_event(void *arg, const char *text, size_t length)
         set_text(&watch->version, version);
         if (streq(type, "DELETED"))
             watch->handler->deleted(watch->arg, object);
+        else if (streq(type, "MODIFIED") && watch->handler->modified)
+            watch->handler->modified(watch->arg, object);
         else if (!streq(type, "BOOKMARK"))
             watch->handler->present(watch->arg, object, false);
     } else if (text) {
@@ -159,6 +162,7 @@ static void on_page_done(void *arg, const struct kube_reply *reply)
         set_text(&watch->next_page, json_text(JSON_AT(list, "metadata", "continue")));
         if (!watch->next_page) {
             set_text(&watch->version, version);
+            watch->vouched = true;
             watch->handler->list_ends(watch->arg);
         }
     }
@@ -180,6 +184,29 @@ static void on_watch_done(void *arg, const struct kube_reply *reply)
     }
 }
 
+/* A server that was restored from a backup takes a watch from a version in its future, and says nothing until
+ * it gets there. One that cannot be reached may come back restored, and get there before it is asked. */
+static void on_version_checked(void *arg, const struct kube_reply *reply)
+{
+    struct kube_watch *watch = arg;
+    const char *current = json_text(JSON_AT(reply->body, "metadata", "resourceVersion"));
+    watch->call = NULL;
+    if (!kube_ok(reply)) {
+        if (reply->status == 0)
+            forget_position(watch);
+        on_refusal(watch, "watch", reply);
+        return;
+    }
+    watch->vouched = strtoull(current, NULL, 10) >= strtoull(watch->version, NULL, 10);
+    if (!watch->vouched) {
+        log_warning(
+            "the version of %s has gone back from %s to %s, as after a restore of etcd; listing them again",
+            watch->selection.resource->plural, watch->version, current);
+        forget_position(watch);
+    }
+    resume_in(watch, 0);
+}
+
 static void add_parameter(struct buf *query, const char *name, const char *value)
 {
     if (value) {
@@ -196,6 +223,11 @@ static void on_timer(struct ev_loop *loop UNUSED, ev_timer *timer, int events UN
     struct buf query = {0};
     bool listing = !watch->version;
     hang_up(watch);
+    if (!listing && !watch->vouched) {
+        watch->call = kube_stream(watch->kube, &request, "limit=1", NULL, on_version_checked, watch);
+        return;
+    }
+    watch->vouched = false;
     if (listing) {
         request.timeout = PAGE_TIMEOUT;
         buf_printf(&query, "limit=%d", PAGE_SIZE);
@@ -250,4 +282,10 @@ void kube_watch_resync(struct kube_watch *watch)
     hang_up(watch);
     forget_position(watch);
     resume_in(watch, 0);
+}
+
+void kube_watch_reopen(struct kube_watch *watch)
+{
+    if (watch->version && watch->call)
+        resume_in(watch, 0);
 }

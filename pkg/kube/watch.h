@@ -14,6 +14,8 @@ struct kube_watch_handler {
     void (*deleted)(void *arg, const cJSON *object);
     /* The list is whole: what was not present since list_begins no longer exists. */
     void (*list_ends)(void *arg);
+    /* May be NULL. Takes the MODIFIED events in place of `present`. */
+    void (*modified)(void *arg, const cJSON *object);
 };
 
 /* The strings and the resource must outlive the watch. */
@@ -27,3 +29,5 @@ struct kube_watch *kube_watch_new(struct kube *kube, const struct kube_selection
 void kube_watch_free(struct kube_watch *watch); /* accepts NULL */
 /* Drops the watch and lists again, for a caller with evidence that it has gone silent. */
 void kube_watch_resync(struct kube_watch *watch);
+/* Watches again from where it is, on a new connection, for a caller that only suspects so. */
+void kube_watch_reopen(struct kube_watch *watch);

@@ -6,8 +6,9 @@
 
 #include "base/times.h"
 
-/* A peer that has vanished is given up after 45 s, whether or not bytes are waiting for it. */
-enum { CONNECT_TIMEOUT_S = 10, KEEP_ALIVE_S = 15, UNACKNOWLEDGED_MS = 45 * SECOND };
+/* A peer that has vanished is given up after 10 s if bytes are waiting for it, and else within 30 s. One that
+ * is merely slow acknowledges them. */
+enum { CONNECT_TIMEOUT_S = 10, KEEP_ALIVE_S = 15, UNACKNOWLEDGED_MS = 10 * SECOND };
 enum { KEPT_CONNECTIONS = 24 }; /* libcurl's own limit shrinks with the transfers, and drops warm ones */
 
 struct transfer {
@@ -182,6 +183,11 @@ void transfers_free(struct transfers *pool)
     ev_timer_stop(pool->loop, &pool->timer);
     free(pool);
     curl_global_cleanup();
+}
+
+void transfers_limit_connections(struct transfers *pool, long most)
+{
+    curl_multi_setopt(pool->multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, most);
 }
 
 void transfers_hurry(struct transfers *pool)

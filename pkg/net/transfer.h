@@ -14,6 +14,8 @@ typedef void transfer_done_fn(void *arg, CURL *easy, CURLcode result, const char
 
 struct transfers *transfers_new(struct ev_loop *loop);
 void transfers_free(struct transfers *pool); /* ends what is left, without calling back; accepts NULL */
+/* Idle ones count too. A transfer that finds none free waits for one. */
+void transfers_limit_connections(struct transfers *pool, long most);
 /* Sends what was just started now, rather than on the loop's next turn. Write callbacks of the pool's
  * transfers may run before it returns; no `done` does. */
 void transfers_hurry(struct transfers *pool);

@@ -24,11 +24,12 @@ struct demand {
     int32_t pods;        /* the policy's largest result within scale-down-delay: stock's demand */
     msec delay_ends;     /* for `pods` */
     msec last_wanted;    /* when a decision last found any load */
+    msec last_burst;     /* when load last reached into target-burst-capacity */
     struct mark largest; /* replicas within the period of scale-down-step */
 };
 
 /* That of a revision with no tracker. */
-#define NO_DEMAND ((struct demand){.last_wanted = LONG_AGO, .last_load = LONG_AGO})
+#define NO_DEMAND ((struct demand){.last_wanted = LONG_AGO, .last_load = LONG_AGO, .last_burst = LONG_AGO})
 
 /* Converts a count that may be huge, infinite or not a number. */
 static inline int32_t to_pods(double count)
@@ -48,5 +49,7 @@ static inline double excess_burst_capacity(const struct settings *settings, cons
 {
     if (settings->burst_capacity <= 0)
         return settings->burst_capacity;
+    if (isinf(settings->burst_capacity))
+        return -INFINITY;
     return floor((ready > 0 ? ready * settings->capacity : 0) - settings->burst_capacity - demand->panic);
 }

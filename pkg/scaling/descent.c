@@ -24,7 +24,7 @@ static bool is_being_woken(const struct facts *facts)
 
 bool descent_is_over(const struct facts *facts, enum activity *activity)
 {
-    if (facts->replicas == 0)
+    if (facts->replicas == 0 || facts->abandoned)
         *activity = ACTIVITY_NO_TRAFFIC;
     else if (is_being_woken(facts) && facts->now.mono >= activation_deadline(facts))
         *activity = ACTIVITY_TIMED_OUT;
@@ -95,12 +95,16 @@ struct bound guard_restart(const struct facts *facts)
     return hold.applies ? pods_until(facts->replicas, hold.until, facts) : NO_SAY;
 }
 
-/* At a burst capacity of -1 the activator never left the path. */
+/* At a burst capacity of -1 the activator never left the path. Once Knative has long said that it is in the
+ * path, a failing probe is taken for a blocked one: requests reach the pods through the activator or not at
+ * all. */
 struct bound guard_probe(const struct facts *facts)
 {
-    return pods_if(!is_unreachable(facts) && facts->settings->burst_capacity >= 0 &&
-                       !is_fresh(facts->probe_passed, facts),
-                   facts->replicas);
+    msec since = MAX(facts->activity_since, facts->activator_since);
+
+    if (is_unreachable(facts) || facts->settings->burst_capacity < 0 || is_fresh(facts->probe_passed, facts))
+        return NO_SAY;
+    return pods_until(facts->replicas, MIN(NEVER, since + facts->settings->progress_deadline), facts);
 }
 
 /* Pods that cannot be asked may go when the activator has seen every request that they could still have. */

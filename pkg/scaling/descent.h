@@ -8,7 +8,7 @@
 rule_fn guard_activation, guard_stable_window, guard_activator, guard_retention, guard_keep_warm;
 rule_fn guard_grace_period, guard_restart, guard_probe, guard_last_look;
 
-/* Whether there are no pods that could serve a request, and so nothing to guard. Sets `activity` if so. */
+/* Whether there are no pods that could have a request, and so nothing to guard. Sets `activity` if so. */
 bool descent_is_over(const struct facts *facts, enum activity *activity);
 /* Whether a stored Active=False is older than the last load, and must count from now. */
 bool inactivity_is_stale(const struct facts *facts);

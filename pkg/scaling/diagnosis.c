@@ -1,5 +1,8 @@
 #include "scaling/diagnosis.h"
 
+/* Kubelets retry: a registry that stumbles, or a Secret that comes a moment late, is no failure. */
+#define RETRY_PATIENCE (30 * SECOND)
+
 const char *cause_name(enum cause cause)
 {
     static const char *const NAMES[] = {
@@ -14,19 +17,22 @@ const char *cause_name(enum cause cause)
 
 void symptom_add_pod(struct symptom *symptom, const struct pod *pod)
 {
+    msec counts_at = MIN(symptom->counts_at, pod->hopeless ? LONG_AGO : pod->failing_since + RETRY_PATIENCE);
+
     if (pod->cause < symptom->cause)
-        *symptom = (struct symptom){pod->cause, pod->detail};
+        *symptom = (struct symptom){pod->cause, pod->detail, NEVER};
+    symptom->counts_at = counts_at;
 }
 
 void symptom_add_deployment(struct symptom *symptom, const struct deployment *deployment)
 {
     if (*deployment->quota_error && CAUSE_QUOTA < symptom->cause)
-        *symptom = (struct symptom){CAUSE_QUOTA, deployment->quota_error};
+        *symptom = (struct symptom){CAUSE_QUOTA, deployment->quota_error, NEVER};
 }
 
-bool symptom_is_failure(struct symptom symptom)
+bool symptom_is_failure(struct symptom symptom, msec now)
 {
-    return symptom.cause <= CAUSE_CRASH_LOOP;
+    return symptom.cause <= CAUSE_CRASH_LOOP && now >= symptom.counts_at;
 }
 
 msec diagnosis_deadline(const struct facts *facts)
@@ -43,14 +49,14 @@ const struct condition *diagnose(const struct facts *facts, struct symptom sympt
         return NULL;
     if (facts->replicas == 0)
         return stored;
-    if (symptom.cause > CAUSE_QUOTA) {
+    if (symptom.cause != CAUSE_QUOTA && !symptom_is_failure(symptom, facts->now.mono)) {
         /* A crash loop hides between crashes: what this wake-up has shown beats "not ready". */
         bool diagnosed = stored && stored->since >= facts->activity_since;
 
         if (diagnosed || facts->now.mono < diagnosis_deadline(facts))
             return stored;
         if (symptom.cause == CAUSE_NONE)
-            symptom = (struct symptom){CAUSE_NOT_READY, "No pod was created in time."};
+            symptom = (struct symptom){CAUSE_NOT_READY, "No pod was created in time.", NEVER};
     }
     /* The kubelet rewords the same failure at each retry. */
     if (stored && streq(stored->reason, cause_name(symptom.cause)))

@@ -7,15 +7,16 @@
 struct symptom {
     enum cause cause;
     const char *detail; /* borrowed from the object that shows it */
+    msec counts_at;     /* when a cause that the kubelet retries has lasted long enough */
 };
 
-#define NO_SYMPTOM ((struct symptom){CAUSE_NONE, ""})
+#define NO_SYMPTOM ((struct symptom){CAUSE_NONE, "", NEVER})
 
 /* Each keeps the more telling symptom. */
 void symptom_add_pod(struct symptom *symptom, const struct pod *pod);
 void symptom_add_deployment(struct symptom *symptom, const struct deployment *deployment);
-/* Whether the pods are failing, as opposed to waiting. */
-bool symptom_is_failure(struct symptom symptom);
+/* Whether the pods are failing, as opposed to waiting or being retried. */
+bool symptom_is_failure(struct symptom symptom, msec now);
 
 /* The condition's reason. Static. */
 const char *cause_name(enum cause cause);

@@ -14,6 +14,7 @@ struct facts {
     msec request_timeout;
 
     int32_t replicas, ready;
+    msec last_progress; /* when the youngest ready pod got its node, or LONG_AGO */
     msec failing_since; /* no pod is ready and they show why; or NEVER */
 
     /* What the API server has stored, as opposed to what kpad has asked for. */
@@ -35,6 +36,9 @@ struct facts {
     msec heard;                       /* when a report or a scrape last came, or LONG_AGO */
     msec blind_since;                 /* no pod can be scraped; or NEVER */
     const char *scrape_error;         /* why, if that is known, or NULL; borrowed from the tracker */
+    msec unready_busy_until; /* unready pods have requests, which have timed out by then; or LONG_AGO */
+    bool abandoned;          /* unrouted, and with no load seen, for longer than any request can take */
+
     /* The last checks before zero; each LONG_AGO until it happens. */
     msec probe_passed; /* a probe reached the activator */
     msec pods_idle;    /* every pod, asked afresh, had no request */

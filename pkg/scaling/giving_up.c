@@ -14,7 +14,15 @@ msec timed_out_at(const struct facts *facts)
 {
     if (facts->activity == ACTIVITY_TIMED_OUT || rollout_is_lost(facts))
         return LONG_AGO;
-    return facts->activity == ACTIVITY_QUEUED && facts->ready == 0 ? activation_deadline(facts) : NEVER;
+    if (facts->activity != ACTIVITY_QUEUED)
+        return NEVER;
+    if (facts->ready == 0)
+        return activation_deadline(facts);
+    /* With too few pods it never becomes Ready, and takes the room of its successor. As on a Deployment, each
+     * new pod starts the deadline again. */
+    if (facts->demand.allowed > 0)
+        return NEVER;
+    return activation_deadline(facts) + MAX(0, facts->last_progress - facts->activity_since);
 }
 
 msec replaced_at(const struct facts *facts)

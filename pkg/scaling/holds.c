@@ -7,6 +7,11 @@ static msec delay_of(const struct facts *facts)
     return is_unreachable(facts) ? 0 : facts->settings->scale_down_delay;
 }
 
+static msec step_period_of(const struct facts *facts)
+{
+    return is_unreachable(facts) ? 0 : facts->settings->scale_down_step.period;
+}
+
 /* Both averages are zero, and have been for the whole delay. */
 static bool is_idle(const struct facts *facts)
 {
@@ -84,7 +89,7 @@ struct bound hold_for_step(const struct facts *facts)
     const struct scale_down_step *step = &facts->settings->scale_down_step;
     struct mark largest = facts->demand.largest;
 
-    if (step->period == 0 || (only_last_pods_left(facts) && facts->replicas >= largest.pods))
+    if (step_period_of(facts) == 0 || (only_last_pods_left(facts) && facts->replicas >= largest.pods))
         return NO_SAY;
     if (facts->replicas >= largest.pods)
         largest = (struct mark){facts->replicas, facts->now.mono};
@@ -104,14 +109,14 @@ struct bound hold_for_activation(const struct facts *facts)
 
 struct bound hold_without_samples(const struct facts *facts)
 {
-    return pods_if(facts->load_unknown, facts->replicas);
+    return pods_if(facts->load_unknown && !facts->abandoned, facts->replicas);
 }
 
 /* For as long as the history that was lost could have kept the pods. */
 struct bound hold_after_restart(const struct facts *facts)
 {
     const struct settings *settings = facts->settings;
-    msec memory = settings->stable_window + MAX(delay_of(facts), settings->scale_down_step.period);
+    msec memory = settings->stable_window + MAX(delay_of(facts), step_period_of(facts));
 
     return pods_until(facts->inherited.pods, facts->inherited.at + memory, facts);
 }
@@ -119,12 +124,30 @@ struct bound hold_after_restart(const struct facts *facts)
 /* Requests that reached the pods before the activator was in the path are invisible until they time out. */
 struct bound hold_while_blind(const struct facts *facts)
 {
-    if (facts->blind_since == NEVER)
+    if (facts->blind_since == NEVER || facts->abandoned)
         return NO_SAY;
 
     msec watched_since = MAX(facts->blind_since, facts->activator_since);
 
     return pods_until(facts->replicas, MIN(NEVER, watched_since + facts->request_timeout), facts);
+}
+
+/* Kubernetes removes unready pods first, whatever their deletion cost, so no pod can go. */
+struct bound hold_for_unready_pods(const struct facts *facts)
+{
+    return pods_until(facts->replicas, facts->unready_busy_until, facts);
+}
+
+/* Traffic comes only after the revision is Ready, so its first samples say nothing. The way to zero keeps one
+ * pod for that long anyway. */
+struct bound hold_for_first_traffic(const struct facts *facts)
+{
+    const struct settings *settings = facts->settings;
+    bool passed_over = is_unreachable(facts) && !facts->standing.lineage.newest;
+
+    if (!has_started(facts) || passed_over || settings->initial_scale < 2)
+        return NO_SAY;
+    return pods_until(settings->initial_scale, facts->started_at + settings->stable_window, facts);
 }
 
 struct bound hold_while_starting(const struct facts *facts)

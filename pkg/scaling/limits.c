@@ -54,12 +54,15 @@ struct bound override_by_pin(const struct facts *facts)
     bool starting =
         !has_started(facts) && MAX(facts->settings->initial_scale, floor_of_revision(facts).pods) > 0;
 
-    return (struct bound){true, MAX(pin->pods, starting ? 1 : 0), mono_at(facts->now, pin->ends)};
+    /* A pin beats the revision's own bounds, but not the operator's limit on all of them. */
+    int32_t limit = facts->settings->max_scale_limit, pods = limit > 0 ? MIN(pin->pods, limit) : pin->pods;
+
+    return (struct bound){true, MAX(pods, starting ? 1 : 0), mono_at(facts->now, pin->ends)};
 }
 
 struct bound override_without_network(const struct facts *facts)
 {
-    return facts->networked ? NO_SAY : exactly(facts->replicas);
+    return facts->networked || facts->abandoned ? NO_SAY : exactly(facts->replicas);
 }
 
 static int32_t below(struct bound ceiling, int32_t pods)

@@ -130,6 +130,14 @@ static void apply_giving_up(struct plan *plan, const struct facts *facts)
     wake_at(plan, facts, timed_out_at(facts));
 }
 
+/* Near the edge of the burst capacity, each single request would move the activator in and out. */
+static bool awaits_quiet_window(const struct facts *facts)
+{
+    msec since = MAX(facts->demand.last_burst, facts->inherited.at);
+
+    return facts->settings->burst_capacity > 0 && facts->now.mono < since + facts->settings->stable_window;
+}
+
 static void plan_path(struct plan *plan, const struct facts *facts)
 {
     const struct settings *settings = facts->settings;
@@ -143,7 +151,7 @@ static void plan_path(struct plan *plan, const struct facts *facts)
     else if (facts->load_unknown || (!facts->demand.sampled && facts->ready == 0))
         plan->proxy = facts->proxy;
     else
-        plan->proxy = plan->excess_burst < 0;
+        plan->proxy = plan->excess_burst < 0 || (facts->proxy && awaits_quiet_window(facts));
 }
 
 void plan_make(struct plan *plan, const struct facts *facts)

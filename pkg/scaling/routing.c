@@ -26,9 +26,9 @@ struct standing standing_begin(const struct routing *routing)
 
 int32_t route_percent(const struct route *route, const char *revision)
 {
-    int32_t percent = UNSTATED;
+    int32_t percent = traffic_has_tag(route->status, revision, "") ? 0 : UNSTATED;
 
-    for (size_t i = 0; i < route->status.count; i++)
+    for (size_t i = 0; i < traffic_shares(route->status); i++)
         if (streq(route->status.items[i].revision, revision))
             percent = MIN(100, MAX(0, percent) + route->status.items[i].percent);
     return percent;
@@ -36,21 +36,27 @@ int32_t route_percent(const struct route *route, const char *revision)
 
 /* A target that asks for the latest means the newest Ready revision now, and the newest once that is Ready.
  */
+static bool is_latest(const struct routing *routing)
+{
+    return routing->revision && *routing->revision->configuration &&
+           (routing->lineage.newest || routing->lineage.newest_ready);
+}
+
 static bool spec_names(const struct traffic_target *target, const struct routing *routing)
 {
     if (*target->revision)
         return streq(target->revision, routing->name);
-    return routing->revision && *target->configuration &&
-           streq(target->configuration, routing->revision->configuration) &&
-           (routing->lineage.newest || routing->lineage.newest_ready);
+    return is_latest(routing) && streq(target->configuration, routing->revision->configuration);
 }
 
 /* The percent that the Route's spec is about to send, or UNSTATED. */
 static int32_t coming_percent(const struct route *route, const struct routing *routing)
 {
-    int32_t percent = UNSTATED;
+    bool tagged = traffic_has_tag(route->spec, routing->name, "") ||
+                  (is_latest(routing) && traffic_has_tag(route->spec, "", routing->revision->configuration));
+    int32_t percent = tagged ? 0 : UNSTATED;
 
-    for (size_t i = 0; i < route->spec.count; i++)
+    for (size_t i = 0; i < traffic_shares(route->spec); i++)
         if (spec_names(&route->spec.items[i], routing))
             percent = MIN(100, MAX(0, percent) + route->spec.items[i].percent);
     return percent;
@@ -65,10 +71,11 @@ struct contest {
 
 static struct contest contest_of(const struct route *route, const char *own)
 {
-    struct contest contest = {.claims = xcalloc(route->status.count, sizeof *contest.claims),
-                              .names = (const char **)xcalloc(route->status.count, sizeof *contest.names)};
+    struct contest contest = {
+        .claims = xcalloc(traffic_shares(route->status), sizeof *contest.claims),
+        .names = (const char **)xcalloc(traffic_shares(route->status), sizeof *contest.names)};
 
-    for (size_t i = 0; i < route->status.count; i++) {
+    for (size_t i = 0; i < traffic_shares(route->status); i++) {
         const struct traffic_target *target = &route->status.items[i];
         size_t place = 0;
 
@@ -101,7 +108,8 @@ static int32_t part_of_pin(const struct route *route, const struct routing *rout
     return pods;
 }
 
-static int32_t part_of_maximum(const struct route *route, const struct routing *routing, int32_t total)
+static int32_t part_of_maximum(struct standing *standing, const struct route *route,
+                               const struct routing *routing, int32_t total)
 {
     struct contest contest = contest_of(route, routing->name);
     int64_t room = total;
@@ -113,6 +121,7 @@ static int32_t part_of_maximum(const struct route *route, const struct routing *
         struct sibling sibling = routing->sibling(routing->arg, contest.names[i]);
         bool silent = sibling.demand == UNSTATED;
 
+        standing->max_spans_replicas |= sibling.elsewhere;
         contest.claims[i].wants = silent ? share_of(total, contest.claims[i].percent) : sibling.demand;
         room -= silent ? MIN(sibling.replicas, contest.claims[i].wants) : sibling.replicas;
     }
@@ -166,8 +175,8 @@ void standing_add(struct standing *standing, const struct routing *routing, cons
     add_minimum(standing, route, bounds, MAX(percent, coming));
     if (bounds->max != NO_BOUND && percent > 0)
         keep_share(&standing->max,
-                   (struct share){name, part_of_maximum(route, routing, bounds->max), bounds->max, percent,
-                                  bounds->max_scheduled, bounds->max_ends, bounds->max_from},
+                   (struct share){name, part_of_maximum(standing, route, routing, bounds->max), bounds->max,
+                                  percent, bounds->max_scheduled, bounds->max_ends, bounds->max_from},
                    false);
     if (bounds->pin != NO_BOUND)
         keep_share(&standing->pin,

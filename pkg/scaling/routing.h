@@ -26,9 +26,10 @@ struct lineage {
 
 struct standing {
     enum reachability reachability;
-    const char *route; /* one that names the revision, or NULL; borrowed from the Route */
-    bool unclaimed;    /* still pending, and no Route names it */
-    bool fed_unpinned; /* a Route without a pin sends it traffic */
+    const char *route;       /* one that names the revision, or NULL; borrowed from the Route */
+    bool unclaimed;          /* still pending, and no Route names it */
+    bool fed_unpinned;       /* a Route without a pin sends it traffic */
+    bool max_spans_replicas; /* it shares a maximum with a revision that another replica scales */
     struct lineage lineage;
     struct share min, max, pin;
     msec next_change; /* wall time at which a schedule or an end time changes the shares, or NEVER */
@@ -36,8 +37,9 @@ struct standing {
 
 /* Another revision of the same Route. */
 struct sibling {
-    int32_t demand; /* as its owner published it, or UNSTATED */
-    int32_t replicas;
+    int32_t demand;   /* as its owner published it, or UNSTATED */
+    int32_t replicas; /* with those that are being ordered */
+    bool elsewhere;   /* another replica scales it */
 };
 
 struct routing {

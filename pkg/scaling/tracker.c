@@ -8,6 +8,9 @@
 
 #define ROUNDS_UNTIL_BLIND 3
 #define NO_SECOND (-1)
+/* Unready pods state a level that lapses, just as an activator does. */
+#define UNREADY_PODS_SENDER UINT64_MAX
+#define UNREADY_READING_LIFE (3 * SECOND)
 
 struct tracker {
     struct tracker_options options;
@@ -17,6 +20,7 @@ struct tracker {
     struct settings settings; /* its `signals` may have been freed since: the set has a copy */
     int32_t ready, replicas, most_pods;
     bool unreachable, networked;
+    msec last_routed; /* or when the tracker began */
 
     struct meter meter;
     struct series series[SIGNAL_COUNT];
@@ -30,6 +34,7 @@ struct tracker {
     int failed_rounds;
     msec blind_since;
     char *scrape_error;
+    msec unready_busy_since, unready_busy_seen;
     msec probe_passed, pods_idle, pods_silent;
 
     const struct policy *policy;
@@ -87,6 +92,8 @@ struct tracker *tracker_new(const struct settings *settings, struct tracker_opti
         .options = options,
         .settings = *settings,
         .level_second = NO_SECOND,
+        .last_routed = now,
+        .unready_busy_seen = LONG_AGO,
         .heard = LONG_AGO,
         .pods_quiet = !options.found_pods,
         .blind_since = options.was_blind ? now : NEVER,
@@ -129,7 +136,6 @@ static bool wants_scrapes(const struct tracker *tracker)
 
 static void see_again(struct tracker *tracker)
 {
-    tracker->failed_rounds = 0;
     tracker->blind_since = NEVER;
     free(tracker->scrape_error);
     tracker->scrape_error = NULL;
@@ -145,9 +151,26 @@ void tracker_follow(struct tracker *tracker, const struct facts *facts)
     tracker->unreachable = is_unreachable(facts);
     tracker->networked |= facts->networked; /* the pods outlast a deleted ServerlessService */
     tracker->meter.activator_leaving = !facts->proxy;
+    if (!tracker->unreachable)
+        tracker->last_routed = facts->now.mono;
+    if (tracker->ready == 0)
+        tracker->failed_rounds = 0;
     if (tracker->ready == 0 || activator_sees_all(tracker))
         see_again(tracker);
     choose_policy(tracker, facts->now.mono);
+}
+
+static bool has_busy_unready_pods(const struct tracker *tracker, msec now)
+{
+    return now < tracker->unready_busy_seen + UNREADY_READING_LIFE;
+}
+
+static bool is_abandoned(const struct tracker *tracker, const struct facts *facts)
+{
+    msec quiet_since = MAX(tracker->last_routed, tracker->demand.last_load);
+
+    return is_unreachable(facts) && has_started(facts) &&
+           facts->now.mono >= quiet_since + facts->request_timeout + tracker->settings.stable_window;
 }
 
 void tracker_add_facts(const struct tracker *tracker, struct facts *facts)
@@ -159,6 +182,8 @@ void tracker_add_facts(const struct tracker *tracker, struct facts *facts)
         facts->load_unknown = facts->ready > 0;
         facts->blind_since = NEVER;
         facts->scrape_error = NULL;
+        facts->unready_busy_until = LONG_AGO;
+        facts->abandoned = false;
         facts->heard = facts->probe_passed = facts->pods_idle = facts->pods_silent = LONG_AGO;
         return;
     }
@@ -168,6 +193,10 @@ void tracker_add_facts(const struct tracker *tracker, struct facts *facts)
                           !(activator_sees_all(tracker) && tracker->pods_quiet);
     facts->blind_since = tracker->blind_since;
     facts->scrape_error = tracker->scrape_error;
+    facts->unready_busy_until = has_busy_unready_pods(tracker, facts->now.mono)
+                                    ? tracker->unready_busy_since + facts->request_timeout
+                                    : LONG_AGO;
+    facts->abandoned = is_abandoned(tracker, facts);
     facts->heard = tracker->heard;
     facts->probe_passed = tracker->probe_passed;
     facts->pods_idle = tracker->pods_idle;
@@ -276,6 +305,8 @@ void tracker_decide(struct tracker *tracker, msec now)
         demand->allowed = MAX(1, demand->allowed);
     if (demand->allowed > 0)
         demand->last_wanted = now;
+    if (demand->panic > 0 && excess_burst_capacity(settings, demand, tracker->ready) < 0)
+        demand->last_burst = now;
     peak_note(&tracker->replica_counts, (struct mark){tracker->replicas, now});
     demand->largest = peak_after(&tracker->replica_counts, now - settings->scale_down_step.period);
 }
@@ -328,14 +359,30 @@ bool tracker_scraped(struct tracker *tracker, msec now, struct load total, struc
     tracker->pods_quiet = load_is_zero(tracker->meter.direct) && tracker->meter.unreported_rounds == 0;
     tracker->heard = now;
     sample(tracker, now);
+    tracker->failed_rounds = 0;
     see_again(tracker);
     return was_blind;
+}
+
+void tracker_scraped_unready(struct tracker *tracker, msec now, double in_flight, double proxied)
+{
+    bool was_busy = has_busy_unready_pods(tracker, now);
+
+    if (in_flight <= 0 && !was_busy)
+        return;
+    if (!was_busy)
+        tracker->unready_busy_since = now;
+    tracker->unready_busy_seen = in_flight > 0 ? now : LONG_AGO;
+    meter_report(&tracker->meter, now / SECOND, UNREADY_PODS_SENDER,
+                 request_load(fmax(0, in_flight - (tracker->options.hears_activators ? proxied : 0)), 0));
+    sample(tracker, now);
 }
 
 bool tracker_scrape_failed(struct tracker *tracker, msec now, const char *error)
 {
     if (tracker->scrape_error || ++tracker->failed_rounds < ROUNDS_UNTIL_BLIND)
         return false;
+    tracker->failed_rounds = 0;
     meter_forget_pods(&tracker->meter);
     tracker->pods_quiet = true;
     if (activator_sees_all(tracker))

@@ -117,3 +117,24 @@ void put_replaced(struct buf *out, const struct ruling *ruling)
     buf_printf(out, "it never started, no Route names it, and %s",
                ruling->facts->standing.lineage.superseded ? "a newer revision is Ready" : "its pods failed");
 }
+
+void put_first_traffic(struct buf *out, const struct ruling *ruling)
+{
+    buf_printf(out, "initial-scale keeps %d for the first traffic", ruling->pods);
+}
+
+void put_timed_out(struct buf *out, const struct ruling *ruling)
+{
+    if (ruling->facts->ready > 0)
+        buf_printf(out, "only %d of %d pods got ready in time", ruling->facts->ready,
+                   ruling->facts->replicas);
+    else
+        buf_puts(out, "no pod got ready in time");
+}
+
+void put_pin(struct buf *out, const struct ruling *ruling)
+{
+    put_share(out, ruling);
+    if (ruling->pods < ruling->share->pods)
+        buf_printf(out, ", but max-scale-limit allows %d", ruling->pods);
+}

@@ -16,3 +16,4 @@ typedef void words_fn(struct buf *out, const struct ruling *ruling);
 
 words_fn put_count, put_share, put_load, put_spare, put_up_rate, put_down_rate, put_tolerance, put_step;
 words_fn put_delay, put_retention, put_keep_warm, put_grace_period, put_restart, put_replaced;
+words_fn put_first_traffic, put_timed_out, put_pin;

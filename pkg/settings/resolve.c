@@ -99,6 +99,7 @@ void settings_resolve(struct settings *settings, const struct cluster_settings *
         .max_down_rate = values[SET_MAX_DOWN_RATE].number,
         .min_scale = (int32_t)values[SET_MIN_SCALE].number,
         .max_scale = (int32_t)values[SET_MAX_SCALE].number,
+        .max_scale_limit = (int32_t)values[SET_MAX_SCALE_LIMIT].number,
         .initial_scale = (int32_t)values[SET_INITIAL_SCALE].number,
         .activation_scale = (int32_t)values[SET_ACTIVATION_SCALE].number,
         .spare_scale = (int32_t)values[SET_SPARE_SCALE].number,

@@ -96,6 +96,7 @@ struct settings {
     double panic_threshold;                               /* a ratio: 2 for 200% */
     double max_up_rate, max_down_rate;                    /* above 1; may be infinite */
     int32_t min_scale, max_scale;                         /* a maximum of 0 is none */
+    int32_t max_scale_limit;                              /* likewise */
     int32_t initial_scale, activation_scale, spare_scale; /* the last two are 0 when not set */
     msec scale_down_delay;
     struct scale_down_step scale_down_step;

@@ -5,7 +5,8 @@
 
 struct scraper;
 
-/* `service` is the revision's private Service. The strings are copied. No callback runs inside a call below,
+/* `service` is the revision's private Service. The strings are copied. `scraped` is needed only for rounds.
+ * No callback runs inside a call below,
  * and a callback may not free its scraper. */
 struct scraper *scraper_new(struct scrape_context *context, const char *namespace, const char *service,
                             scrape_fn *scraped, void *arg);

@@ -13,14 +13,18 @@ static bool is_service_kind(enum kind kind)
     return kind == KIND_ROUTE || kind == KIND_SERVICE;
 }
 
+static bool is_filed_by_label(enum kind kind)
+{
+    return kind == KIND_POD || kind == KIND_DEPLOYMENT;
+}
+
 struct key cache_key(enum kind kind, const cJSON *json)
 {
     const cJSON *metadata = JSON_AT(json, "metadata");
-    bool by_label = kind == KIND_POD || kind == KIND_DEPLOYMENT;
 
-    return key_of(
-        json_text(JSON_AT(metadata, "namespace")),
-        json_text(by_label ? JSON_AT(metadata, "labels", LABEL_REVISION) : JSON_AT(metadata, "name")));
+    return key_of(json_text(JSON_AT(metadata, "namespace")),
+                  json_text(is_filed_by_label(kind) ? JSON_AT(metadata, "labels", LABEL_REVISION)
+                                                    : JSON_AT(metadata, "name")));
 }
 
 /* For any kind but pods. */
@@ -80,7 +84,7 @@ static void replace(const struct cache *cache, struct work_item *item, enum kind
     bool annotations_changed = !pairs_equal(annotations_of(old), annotations_of(object));
 
     if (same_object)
-        conditions_inherit(object->conditions, old->conditions);
+        object_inherit(object, old);
     if (kind == KIND_POD)
         swap_pod(as_revision_state(item), old, object);
     else
@@ -159,14 +163,38 @@ static struct work_item *find_item(const struct store *store, enum kind kind, co
     return state ? &state->item : NULL;
 }
 
-void cache_remove(const struct cache *cache, enum kind kind, const cJSON *json)
+/* That very object, by its UID; or NULL. Accepts NULL. */
+static struct object *filed_under(struct work_item *item, enum kind kind, const cJSON *json)
 {
-    struct work_item *item = find_item(cache->store, kind, cache_key(kind, json).text);
     struct object *object =
         item ? cached_object(item, kind, json_text(JSON_AT(json, "metadata", "name"))) : NULL;
 
-    if (object && streq(object->uid, json_text(JSON_AT(json, "metadata", "uid"))))
+    return object && streq(object->uid, json_text(JSON_AT(json, "metadata", "uid"))) ? object : NULL;
+}
+
+void cache_remove(const struct cache *cache, enum kind kind, const cJSON *json)
+{
+    struct work_item *item = find_item(cache->store, kind, cache_key(kind, json).text);
+    struct object *object = filed_under(item, kind, json);
+
+    if (object)
         replace(cache, item, kind, object, NULL);
+}
+
+/* It is too rare to be worth an index. */
+void cache_follow_relabelling(const struct cache *cache, enum kind kind, const cJSON *json)
+{
+    if (!is_filed_by_label(kind) ||
+        filed_under(find_item(cache->store, kind, cache_key(kind, json).text), kind, json))
+        return;
+    for (struct revision_state *each = store_first_revision(cache->store); each; each = revision_next(each)) {
+        struct object *object = filed_under(&each->item, kind, json);
+
+        if (object) {
+            replace(cache, &each->item, kind, object, NULL);
+            return;
+        }
+    }
 }
 
 static void sweep_object(const struct cache *cache, struct work_item *item, struct object *object, int kept)

@@ -26,6 +26,9 @@ struct sighting {
 
 void cache_put(const struct cache *cache, enum kind kind, const cJSON *json, struct sighting sighting);
 void cache_remove(const struct cache *cache, enum kind kind, const cJSON *json);
+/* Call it before putting an object that was modified. If its revision label is what changed, it leaves the
+ * revision that it was filed under. */
+void cache_follow_relabelling(const struct cache *cache, enum kind kind, const cJSON *json);
 /* Removes the objects of a kind that do not carry this mark. */
 void cache_sweep(const struct cache *cache, enum kind kind, uint8_t listing);
 /* Removes every object. The items stay, queued. */

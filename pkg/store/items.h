@@ -43,6 +43,8 @@ struct configuration {
 struct tenure {
     bool managed, has_scaled;
     struct mark inherited; /* when it began, and the replicas that it found */
+    int32_t ordered;       /* the replicas of a scale-up that may yet be stored, or 0 */
+    msec announcing_since; /* a scale-up that other replicas must hear of first; or 0 */
 };
 
 /* The kinds of which a revision has one each come first. */

@@ -39,6 +39,14 @@ int32_t revision_replicas(const struct revision_state *state)
     return state->deployment ? state->deployment->replicas : 0;
 }
 
+int32_t revision_replicas_ordered(const struct revision_state *state)
+{
+    bool elsewhere = !state->tenure.managed && state->autoscaler;
+
+    return MAX(revision_replicas(state),
+               elsewhere ? state->autoscaler->published_order : state->tenure.ordered);
+}
+
 struct pod *revision_find_pod(const struct revision_state *state, const char *name)
 {
     for (size_t i = 0; i < state->pod_count; i++)

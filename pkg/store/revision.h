@@ -8,6 +8,8 @@
 bool revision_is_scalable(const struct revision_state *state);
 /* Those of its Deployment, or 0. */
 int32_t revision_replicas(const struct revision_state *state);
+/* The same, or more if a scale-up is on its way, from whichever replica. */
+int32_t revision_replicas_ordered(const struct revision_state *state);
 struct pod *revision_find_pod(const struct revision_state *state, const char *name); /* or NULL */
 
 /* The rest need a PodAutoscaler. */

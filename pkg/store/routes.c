@@ -147,15 +147,28 @@ void routes_route_changed(struct store *store, struct service_state *service, bo
     speaker_refresh(service, annotations_changed);
 }
 
+/* A revision that only a tag names has no part in a Service's bounds. */
+static void queue_shares(struct store *store, const struct service_state *service, struct traffic traffic)
+{
+    for (size_t i = 0; i < traffic_shares(traffic); i++) {
+        struct revision_state *state =
+            store_find_revision(store, key_beside(&service->item, traffic.items[i].revision).text);
+
+        if (state)
+            store_enqueue(store, &state->item);
+    }
+}
+
 void routes_queue_dependants(struct store *store, struct revision_state *state)
 {
     for (const struct route_link *link = state->links; link; link = link->next) {
         struct service_state *service = link->from;
 
         store_enqueue(store, &service->item);
-        for (size_t i = 0; service->settings && i < service->link_count; i++)
-            if (service->links[i].state)
-                queue_target(store, &service->links[i]);
+        if (service->settings) {
+            queue_shares(store, service, service->route->status);
+            queue_shares(store, service, service->route->spec);
+        }
     }
 }
 
@@ -181,7 +194,8 @@ static struct sibling find_sibling(const void *arg, const char *name)
 
     return (struct sibling){
         .demand = state && state->autoscaler ? state->autoscaler->published_demand : UNSTATED,
-        .replicas = state ? revision_replicas(state) : 0,
+        .replicas = state ? revision_replicas_ordered(state) : 0,
+        .elsewhere = state && state->autoscaler && state->autoscaler->kpa && !state->tenure.managed,
     };
 }
 

@@ -10,6 +10,7 @@ static void gather_pods(struct snapshot *snapshot)
 
     snapshot->pods = (struct pod_counts){0};
     snapshot->symptom = NO_SYMPTOM;
+    snapshot->facts.last_progress = LONG_AGO;
     for (size_t i = 0; i < state->pod_count; i++) {
         const struct pod *pod = state->pods[i];
 
@@ -19,6 +20,8 @@ static void gather_pods(struct snapshot *snapshot)
         snapshot->pods.not_ready += pod->state != POD_READY;
         snapshot->pods.pending += pod->state == POD_PENDING;
         snapshot->pods.terminating += pod->state == POD_TERMINATING;
+        if (pod->state == POD_READY)
+            snapshot->facts.last_progress = MAX(snapshot->facts.last_progress, pod->started);
         symptom_add_pod(&snapshot->symptom, pod);
     }
     /* A quota that lets some pods start does not keep the revision from waking. */
@@ -46,7 +49,7 @@ static void gather_status(struct snapshot *snapshot)
     facts->activity_since =
         active && !streq(active->reason, REASON_NOT_OWNED) ? active->since : facts->now.mono;
     facts->failing_since = NEVER;
-    if (facts->ready == 0 && symptom_is_failure(snapshot->symptom))
+    if (facts->ready == 0 && symptom_is_failure(snapshot->symptom, facts->now.mono))
         facts->failing_since = health && streq(health->reason, cause_name(snapshot->symptom.cause))
                                    ? health->since
                                    : facts->now.mono;

@@ -16,6 +16,7 @@ from bench import measures, peers
 from bench.autoscaler import Autoscaler
 from bench.fleet import Fleet
 from bench.measures import Figures
+from bench.scale_down import mass_scale_down
 from bench.signals import with_signals
 from harness import installation
 from harness.control_plane import ControlPlane, programs
@@ -82,6 +83,9 @@ def run(size: int, binaries: dict[str, Path], churn: int, logs: Path) -> dict[st
                 if name == "kpad" and churn:
                     say(f"kpad: {churn} revisions come and go")
                     figures |= measures.churn(kube, fleet, autoscaler, range(size, size + churn))
+                if name == "kpad":
+                    say("kpad: a mass scale-down")
+                    figures |= mass_scale_down(kube, fleet, autoscaler, size)
         say("done")
     return columns
 

@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from bench import originals, peers
@@ -72,6 +72,17 @@ class Autoscaler(ExitStack):
     def cpu_seconds(self) -> float:
         user, system = self._proc("stat").rpartition(")")[2].split()[11:13]
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def connections_to(self, port: int) -> int:
+        own = set()
+        for descriptor in Path(f"/proc/{self._process.pid}/fd").iterdir():
+            with suppress(FileNotFoundError):
+                own.add(str(descriptor.readlink()))
+        sockets = (line.split() for line in self._proc("net/tcp").splitlines()[1:])
+        return sum(fields[2].endswith(f":{port:04X}") and f"socket:[{fields[9]}]" in own for fields in sockets)
+
+    def count_log_lines(self, words: str) -> int:
+        return sum(words in line for line in self._process.log.read_text().splitlines())
 
     def memory_mib(self, peak: bool = False) -> float:
         """Resident memory, shared libraries included."""

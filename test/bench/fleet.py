@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable
 from contextlib import closing
 
-from bench import originals
+from bench import originals, peers
 from harness import objects
 from harness.control_plane import ControlPlane
 from harness.kube import DEPLOYMENT, Json, key_of, kind_of
@@ -79,6 +79,18 @@ class Fleet:
             + f"?resourceVersion=0&fieldSelector=metadata.name={deployment_name(last)}"
         )
         eventually(lambda: bool(self._plane.kube.request("GET", cached)["items"]), "the API server to catch up", 600)
+
+    def grow(self, number: int, pods: int) -> None:
+        """Gives an awake revision so many pods, whose loads differ."""
+        key, text = self._groups(number)[-1][0]
+        name = key.rpartition("/")[2]
+
+        def put(pod: int) -> list[Json]:
+            copy = text.replace(originals.POD_IPS[-1], f"{peers.UNEVEN_PODS}{number // 5 % 250}.{pod}")
+            value = self._copy(copy, number).replace(name, f"{name}-{pod}")
+            return [{"request_put": {"key": encoded(f"{key}-{pod}"), "value": encoded(value)}}]
+
+        self._write(map(put, range(len(originals.POD_IPS), pods)))
 
     def remove(self, numbers: Iterable[int]) -> None:
         self._write(

@@ -21,6 +21,7 @@ PROBE_PERIOD = 0.002
 
 # With default settings, two pods with this load need neither more nor fewer.
 SCRAPE_REPLY = response(200, Stat("pod", concurrency=50, requests=50, uptime=3600).encode(), PROTOBUF)
+UNEVEN_PODS = "127.9."  # Each pod there has as many requests as the end of its address says.
 ACTIVATOR_REPLY = response(200, b"activator")
 
 
@@ -45,13 +46,17 @@ def answer_for_pods(scrapes: c_double) -> None:
     class Connection(asyncio.Protocol):
         def connection_made(self, transport: asyncio.BaseTransport) -> None:
             self.transport, self.received = cast(asyncio.Transport, transport), b""
+            ip, self.reply = transport.get_extra_info("sockname")[0], SCRAPE_REPLY
+            if ip.startswith(UNEVEN_PODS):
+                load = int(ip.rpartition(".")[2])
+                self.reply = response(200, Stat(ip, concurrency=load, requests=load, uptime=3600).encode(), PROTOBUF)
 
         def data_received(self, data: bytes) -> None:
             *heads, self.received = (self.received + data).split(END_OF_HEAD)
             for head in heads:
                 is_scrape = b"/metrics " in head
                 scrapes.value += is_scrape
-                self.transport.write(SCRAPE_REPLY if is_scrape else ACTIVATOR_REPLY)
+                self.transport.write(self.reply if is_scrape else ACTIVATOR_REPLY)
 
     loop = asyncio.new_event_loop()
     loop.run_until_complete(loop.create_server(Connection, "0.0.0.0", PORT, backlog=4096))

@@ -26,7 +26,7 @@ def test_it_lists_what_stock_would_ignore_or_refuse(cluster):
 
 def test_only_apply_removes_kpads_conditions_and_it_leaves_the_others(cluster, kpad, shop):
     app = shop.deploy()
-    app.fail(Failure.IMAGE_PULL)
+    app.fail(Failure.INVALID_IMAGE)
     shop.annotate(serving(service_pinned_scale=1))
     marks = [(holder, "ActivationHealthy") for holder in (app.autoscaler, app, shop)]
     marks += [(holder, "ScalePinned") for holder in (app.autoscaler, shop)]

@@ -52,6 +52,15 @@ def test_a_pod_that_is_only_late_is_blamed_at_the_deadline(cluster, shop, failur
     app.autoscaler.shows(HEALTHY, "False", reason=reason)
 
 
+def test_a_failed_pull_that_the_kubelet_mends_is_no_failure(kpad, shop):
+    app = wake_into(Failure.IMAGE_PULL, shop)
+    app.reaches(1)
+    app.holds(1, seconds=3)
+    app.recover()
+    app.runs(1)
+    assert not kpad.log(event="ActivationFailed")
+
+
 def test_the_cause_outlives_the_pods_and_a_restart(cluster, kpad, shop):
     app = wake_into(Failure.IMAGE_PULL, shop, serving(progress_deadline="2s"))
     cluster.configure(activation_timeout_buffer="1s")
@@ -82,7 +91,7 @@ def test_pods_that_never_start_go_when_their_callers_have_left(cluster, shop):
 
 
 def test_a_copy_changes_nothing_else_and_is_repaired_when_it_drifts(cluster, shop):
-    app = wake_into(Failure.IMAGE_PULL, shop)
+    app = wake_into(Failure.INVALID_IMAGE, shop)
     for holder in (app, shop):
         holder.shows(HEALTHY, "False")
         others = [each for each in with_conditions(holder.get(), []) if each["type"] != HEALTHY]
@@ -95,7 +104,7 @@ def test_a_copy_changes_nothing_else_and_is_repaired_when_it_drifts(cluster, sho
 def test_copies_are_conditional_on_the_version(cluster):
     kpad = cluster.start_kpad(proxied=True)
     shop = cluster.service("shop")
-    app = wake_into(Failure.IMAGE_PULL, shop)
+    app = wake_into(Failure.INVALID_IMAGE, shop)
     for holder in (app, shop):
         holder.shows(HEALTHY, "False")
     copies = kpad.api.writes("/serving.knative.dev/")
@@ -105,25 +114,25 @@ def test_copies_are_conditional_on_the_version(cluster):
 def test_a_service_names_its_first_failing_revision_while_it_routes_there(shop):
     first, second, sound = (shop.deploy_asleep() for _ in range(3))
     shop.route({first: 50, second: 50})
-    for app, failure in ((second, Failure.BAD_CONFIG), (first, Failure.IMAGE_PULL)):
+    for app, failure in ((second, Failure.CRASH_LOOP), (first, Failure.INVALID_IMAGE)):
         app.fail(failure)
         app.load(1)
     assert first.name in shop.shows(HEALTHY, "False", reason="ImagePullBackOff")["message"]
     shop.route({second: 100})
-    assert second.name in shop.shows(HEALTHY, "False", reason="CreateContainerConfigError")["message"]
+    assert second.name in shop.shows(HEALTHY, "False", reason="CrashLoopBackOff")["message"]
     shop.route({sound: 100})
     shop.loses(HEALTHY)
 
 
 def test_another_service_that_routes_there_gets_a_copy(cluster, shop):
-    app = wake_into(Failure.IMAGE_PULL, shop)
+    app = wake_into(Failure.INVALID_IMAGE, shop)
     front = cluster.service("front")
     front.route({app: 100})
     front.shows(HEALTHY, "False", reason="ImagePullBackOff")
 
 
 def test_a_setting_turns_the_services_copy_off(cluster, shop):
-    app = wake_into(Failure.IMAGE_PULL, shop)
+    app = wake_into(Failure.INVALID_IMAGE, shop)
     shop.shows(HEALTHY, "False")
     cluster.configure(enable_service_conditions="false")
     shop.loses(HEALTHY)

@@ -20,7 +20,7 @@ def test_a_revision_that_never_started_goes_once_a_newer_one_is_ready(shop, fail
     assert broken.autoscaler.condition("Active")["reason"] == "Replaced"
 
 
-@pytest.mark.parametrize("failure", [Failure.IMAGE_PULL, Failure.CRASH_LOOP, Failure.BAD_CONFIG])
+@pytest.mark.parametrize("failure", [Failure.INVALID_IMAGE, Failure.CRASH_LOOP, Failure.BAD_CONFIG])
 def test_failing_pods_free_an_unrouted_revision_unless_it_is_the_newest(shop, failure):
     shop.route({shop.deploy(HELD): 100})
     broken = shop.deploy(HELD, failure=failure)

@@ -68,6 +68,15 @@ class Cache:
         """Catches up with the API server, for when the order of changes to two kinds matters."""
         self._list(kind)
 
+    def start_over(self) -> None:
+        """For after a restore, when older versions are the truth."""
+        with self._lock:
+            self._deleted.clear()
+            for objects in self._objects.values():
+                objects.clear()
+        for kind in self._objects:
+            self._list(kind)
+
     def close(self) -> None:
         self._closed.set()
         for open_socket in list(self._sockets.values()):

@@ -15,7 +15,7 @@ from harness.kube import CONFIG_MAP, LEASE, NAMESPACE, SYSTEM, Json, dig
 from harness.service_network import ServiceNetwork
 from harness.waiting import eventually
 from harness.workload import Load
-from harness.world import World
+from harness.world import KINDS, World
 
 ONLY_BUCKET = "autoscaler-bucket-00-of-01"
 
@@ -96,6 +96,15 @@ class Cluster(ExitStack):
         if self.activator.link.urls:
             self.await_activator()
         return replica
+
+    def restore(self) -> None:
+        """Restores etcd from the control plane's last backup, while the stand-ins wait."""
+        with self.world.lock:
+            self.plane.restore()
+            for kind in KINDS:
+                installation.await_served(self.kube, kind)
+            self.world.cache.start_over()
+        self.plane.denials()  # A starting API server refuses everyone until it has read its roles.
 
     def await_activator(self) -> None:
         eventually(lambda: self.activator.link.connected_to, "the activator to connect")

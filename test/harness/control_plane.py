@@ -65,14 +65,14 @@ class ControlPlane(ExitStack):
         self.callback(self.kube.disconnect)
         self.kubeconfig = self.write_kubeconfig(self.folder / "kubeconfig", {"token": token})
 
-        self.callback(self._start_etcd().kill)
+        self._start_etcd()
         self.start_api_server()
 
     def _run(self, program: str, flags: dict[str, object]) -> Process:
         command = [str(programs() / program), *(f"--{flag}={value}" for flag, value in flags.items())]
         return Process(command, self.folder / f"{program}.log", {"PATH": os.environ["PATH"], **GO_TUNING})
 
-    def _start_etcd(self) -> Process:
+    def _start_etcd(self) -> None:
         clients, peers = f"http://{self.host}:2379", f"http://{self.host}:2380"
         flags: dict[str, object] = {
             "data-dir": "etcd",
@@ -84,7 +84,25 @@ class ControlPlane(ExitStack):
             "quota-backend-bytes": 8 << 30,
             "unsafe-no-fsync": "true",
         }
-        return self._run("etcd", flags)
+        self._etcd = self._run("etcd", flags)
+        self.callback(self._etcd.kill)
+
+    def back_up(self) -> None:
+        """Copies etcd's data while it is stopped. The API server stays up, and waits for it."""
+        self._etcd.terminate()
+        shutil.rmtree(self.folder / "backup", ignore_errors=True)
+        shutil.copytree(self.folder / "etcd", self.folder / "backup")
+        self._start_etcd()
+        eventually(self._is_ready, "the API server to find etcd again")
+
+    def restore(self) -> None:
+        """Goes back to the last backup, resource versions included."""
+        self.stop_api_server()
+        self._etcd.kill()
+        shutil.rmtree(self.folder / "etcd")
+        (self.folder / "backup").rename(self.folder / "etcd")
+        self._start_etcd()
+        self.start_api_server()
 
     def start_api_server(self) -> None:
         flags: dict[str, object] = {

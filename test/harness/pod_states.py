@@ -13,6 +13,7 @@ class Failure(enum.Enum):
 
     STARTING = enum.auto()
     IMAGE_PULL = enum.auto()
+    INVALID_IMAGE = enum.auto()  # Unlike a failed pull, it counts at once.
     CRASH_LOOP = enum.auto()
     OUT_OF_MEMORY = enum.auto()
     BAD_CONFIG = enum.auto()
@@ -49,6 +50,7 @@ def pod_status(pod: Json, ip: str, failure: Failure | None = None) -> Json:
     never_ran = {
         Failure.STARTING: waiting("ContainerCreating"),
         Failure.IMAGE_PULL: waiting("ImagePullBackOff", f'Back-off pulling image "{app["image"]}"'),
+        Failure.INVALID_IMAGE: waiting("InvalidImageName", f'cannot parse image name "{app["image"]}"'),
         Failure.BAD_CONFIG: waiting("CreateContainerConfigError", 'secret "database" not found'),
     }
     ran = {Failure.CRASH_LOOP: crashed("Error", CRASH_EXIT_CODE), Failure.OUT_OF_MEMORY: crashed("OOMKilled", 137)}

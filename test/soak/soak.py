@@ -22,6 +22,7 @@ SERVICES = 8
 TARGET, MAX_SCALE = 4, 5
 STORM_SECONDS, STEP_SECONDS, SETTLE_SECONDS = 40, 0.4, 150
 OUTAGE_SECONDS = 180
+ROUNDS_PER_RESTORE = 5
 GROWTH_LIMIT_KIB = 1024
 
 
@@ -83,6 +84,7 @@ class Soak:
             lambda: api.expire_watches(form="status"),
             lambda: api.inject(Fault(times=20, status=429, retry_after=1)),
             lambda: api.inject(Fault(WRITES, times=10, status=409)),
+            lambda: api.inject(Fault(WRITES, "/deployments/", times=None, delay=self.dice.choice([3, 12]))),
             lambda: api.inject(Fault(WRITES, times=5, lose_reply=True)),
             lambda: api.inject(Fault(WRITES, "knative.dev", times=None, status=500, message="failed calling webhook")),
             lambda: self.cluster.activator.link.redial(self.kpad.report_url),
@@ -96,6 +98,14 @@ class Soak:
             self.dice.choices(actions, weights=[8, 2, 1, 1, 1])[0](self.dice.choice(self.tenants))
             self.actions += 1
             time.sleep(STEP_SECONDS)  # This paces the storm; it waits for nothing.
+
+    def storm_and_restore(self) -> None:
+        """All that the storm wrote is lost, and the cluster's resource versions go back."""
+        self.cluster.plane.back_up()
+        self.storm()
+        self.cluster.restore()
+        for tenant in self.tenants:
+            self.change_minimum(tenant)
 
     def long_outage(self) -> None:
         """The loads change meanwhile. It must stay ready and quiet, and catch up afterwards."""
@@ -150,7 +160,10 @@ def main() -> int:
             soak = Soak(cluster, options.seed)
             while time.monotonic() < end:
                 soak.churn()
-                soak.storm()
+                if len(heaps) % ROUNDS_PER_RESTORE == 1:
+                    soak.storm_and_restore()
+                else:
+                    soak.storm()
                 soak.calm()
                 heaps.append(vitals.heap_kib(soak.kpad))
                 print(

@@ -132,7 +132,10 @@ TEST(a_revision_that_never_starts_times_out_once)
     ROW(0, TIMED_OUT, TIMED_OUT, starting(2), stored(ACTIVITY_QUEUED, 600 * SECOND), s.activation_buffer = 0);
     ROW(0, TIMED_OUT, TIMED_OUT, starting(2), pods(0, 0), stored(ACTIVITY_TIMED_OUT, 0),
         f.standing.min = share(4));
-    ROW(2, INITIAL_SCALE, QUEUED, starting(2), pods(2, 1), stored(ACTIVITY_QUEUED, HOUR));
+    ROW(0, TIMED_OUT, TIMED_OUT, starting(7), pods(7, 3), stored(ACTIVITY_QUEUED, 630 * SECOND));
+    ROW(7, INITIAL_SCALE, QUEUED, starting(7), pods(7, 3), stored(ACTIVITY_QUEUED, HOUR),
+        f.last_progress = NOW - 629 * SECOND);
+    ROW(7, INITIAL_SCALE, QUEUED, starting(7), pods(7, 3), stored(ACTIVITY_QUEUED, HOUR), load_for(1));
 }
 
 TEST(a_wake_up_that_fails_ends_at_its_deadline)
@@ -222,10 +225,70 @@ TEST(activation_scale_goes_to_zero_in_one_step)
         s.scale_down_step = (struct scale_down_step){1, false, MINUTE});
 }
 
+TEST(initial_pods_wait_for_their_traffic)
+{
+    ROW(4, FIRST_TRAFFIC, ACTIVE, pods(4, 4), s.initial_scale = 4, f.started_at = NOW - 59 * SECOND,
+        load_for(1));
+    ROW(1, LOAD, ACTIVE, pods(4, 4), s.initial_scale = 4, f.started_at = NOW - MINUTE, load_for(1));
+    ROW(4, FIRST_TRAFFIC, ACTIVE, pods(4, 4), s.initial_scale = 4, f.started_at = NOW, unrouted());
+    ROW(0, LOAD, NO_TRAFFIC, pods(4, 4), s.initial_scale = 4, f.started_at = NOW, unrouted(), cleared(),
+        f.standing.lineage.newest = false);
+}
+
+TEST(busy_pods_that_are_not_ready_stay_until_their_requests_time_out)
+{
+    ROW(4, UNREADY_PODS, ACTIVE, pods(4, 2), load_for(1), f.unready_busy_until = NOW + 1);
+    ROW(1, LOAD, ACTIVE, pods(4, 2), load_for(1), f.unready_busy_until = NOW);
+}
+
+TEST(no_step_slows_an_unrouted_revision_and_no_pin_passes_the_limit)
+{
+    ROW(1, LOAD, ACTIVE, pods(10, 10), load_for(1), unrouted(),
+        s.scale_down_step = (struct scale_down_step){1, false, HOUR});
+    ROW(1, LOAD, ACTIVE, pods(10, 10), load_for(1), unrouted(), f.inherited = (struct mark){10, NOW - MINUTE},
+        s.scale_down_step = (struct scale_down_step){1, false, HOUR});
+    ROW(5, PIN, ACTIVE, f.standing.pin = share(50), s.max_scale_limit = 5);
+}
+
+TEST(a_hold_that_waits_for_something_broken_ends)
+{
+    ROW(1, PROBE, NO_TRAFFIC, cleared(), stored(ACTIVITY_NO_TRAFFIC, 599 * SECOND),
+        f.probe_passed = LONG_AGO);
+    ROW(0, LOAD, NO_TRAFFIC, cleared(), stored(ACTIVITY_NO_TRAFFIC, 600 * SECOND), f.probe_passed = LONG_AGO);
+    ROW(0, LOAD, NO_TRAFFIC, unrouted(), f.abandoned = true, f.load_unknown = true, f.networked = false);
+    ROW(0, LOAD, NO_TRAFFIC, unrouted(), f.abandoned = true, f.blind_since = 0, f.activator_since = NEVER,
+        f.proxy = false);
+}
+
+static bool plans_proxy(void)
+{
+    struct plan plan;
+
+    plan_make(&plan, &f);
+    assert_false(isnan(plan.excess_burst));
+    return plan.proxy;
+}
+
+TEST(the_activator_leaves_the_path_only_after_a_quiet_window)
+{
+    s = usual_settings(), f = usual_facts(&s), pods(2, 2), s.min_scale = 2, s.burst_capacity = 20;
+    f.proxy = false;
+    assert_false(plans_proxy());
+    f.demand.panic = 0.1;
+    assert_true(plans_proxy());
+    f.proxy = true, f.demand.panic = 0, f.demand.last_burst = NOW - 59 * SECOND;
+    assert_true(plans_proxy());
+    f.demand.last_burst = NOW - MINUTE;
+    assert_false(plans_proxy());
+    s.capacity = s.burst_capacity = INFINITY;
+    assert_true(plans_proxy());
+}
+
 static const char *diagnosis(enum cause cause, const struct condition *before)
 {
     static struct condition fresh;
-    const struct condition *condition = diagnose(&f, (struct symptom){cause, "detail"}, before, &fresh);
+    const struct condition *condition =
+        diagnose(&f, (struct symptom){cause, "detail", LONG_AGO}, before, &fresh);
 
     return condition ? condition->reason : "none";
 }
@@ -263,6 +326,12 @@ int main(void)
         cmocka_unit_test(the_way_to_zero),
         cmocka_unit_test(activation_scale_goes_to_zero_in_one_step),
         cmocka_unit_test(a_failed_wake_up_is_diagnosed),
+        cmocka_unit_test(initial_pods_wait_for_their_traffic),
+        cmocka_unit_test(busy_pods_that_are_not_ready_stay_until_their_requests_time_out),
+        cmocka_unit_test(no_step_slows_an_unrouted_revision_and_no_pin_passes_the_limit),
+        cmocka_unit_test(a_hold_that_waits_for_something_broken_ends),
+        cmocka_unit_test(the_activator_leaves_the_path_only_after_a_quiet_window),
+
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,8 +5,8 @@
 #include "scaling/split.h"
 #include "seeded.h"
 
-#define TRAFFIC(...)                                                \
-    ((struct traffic){(const struct traffic_target[]){__VA_ARGS__}, \
+#define TRAFFIC(...)                                                         \
+    ((struct traffic){.items = (const struct traffic_target[]){__VA_ARGS__}, \
                       COUNT_OF(((const struct traffic_target[]){__VA_ARGS__}))})
 #define BOUNDS(least, most, pinned) \
     (&(struct service_bounds){      \
@@ -79,13 +79,11 @@ TEST(the_largest_share_among_routes_wins)
 TEST(a_maximum_lends_what_a_sibling_leaves)
 {
     static const struct {
-        struct sibling green;
-        int32_t total, blue;
-    } ROWS[] = {{{1, 1}, 6, 5},        {{10, 3}, 6, 3}, {{0, 0}, 6, 6},
-                {{UNSTATED, 0}, 6, 3}, {{1, 4}, 6, 2},  {{5, 1}, 1, 1}};
+        int32_t green_demand, green_replicas, total, blue;
+    } ROWS[] = {{1, 1, 6, 5}, {10, 3, 6, 3}, {0, 0, 6, 6}, {UNSTATED, 0, 6, 3}, {1, 4, 6, 2}, {5, 1, 1, 1}};
 
     for (size_t i = 0; i < COUNT_OF(ROWS); i++) {
-        green = ROWS[i].green;
+        green = (struct sibling){.demand = ROWS[i].green_demand, .replicas = ROWS[i].green_replicas};
         assert_int_equal(at_percent(50, BOUNDS(NO_BOUND, ROWS[i].total, NO_BOUND)).max.pods, ROWS[i].blue);
     }
 }

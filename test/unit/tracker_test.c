@@ -138,6 +138,37 @@ TEST(pods_from_before_are_scraped_until_they_show_nothing_more)
     FOR(4, .ready = 1, .pods = 1, .scrapes = 1);
 }
 
+TEST(pods_from_before_that_cannot_be_scraped_are_not_waited_for)
+{
+    s.burst_capacity = -1;
+    start((struct tracker_options){.hears_activators = true, .found_pods = true});
+    FOR(1, .ready = 1, .scrapes_fail = true, .scrapes = 1, .unknown = true);
+    FOR(1, .ready = 1, .scrapes_fail = true, .scrapes = 1, .unknown = true);
+    FOR(1, .ready = 1, .scrapes_fail = true, .scrapes = 1);
+}
+
+TEST(an_unrouted_revision_is_abandoned_once_no_request_can_be_left)
+{
+    s.burst_capacity = -1;
+    f.standing.reachability = UNREACHABLE;
+    FOR(359, .ready = 1);
+    assert_false(f.abandoned);
+    FOR(1, .ready = 1);
+    assert_true(f.abandoned);
+}
+
+TEST(requests_on_unready_pods_count_once)
+{
+    FOR(2, .ready = 1, .direct = 10, .pods = 1, .scrapes = 2);
+    tracker_scraped_unready(tracker, f.now.mono, 45, 15);
+    FOR(2, .ready = 1, .direct = 10, .pods = 3, .scrapes = 2);
+    assert_float_equal(f.demand.stable, (10 + 10 + 40 + 40 + 40) / 5.0, 1e-6);
+    assert_int_equal(f.unready_busy_until, NOW + 2 * SECOND + f.request_timeout);
+    tracker_scraped_unready(tracker, f.now.mono, 0, 0);
+    tracker_add_facts(tracker, &f);
+    assert_int_equal(f.unready_busy_until, LONG_AGO);
+}
+
 TEST(without_reports_the_pods_speak_for_the_proxied_load)
 {
     s.burst_capacity = -1;
@@ -188,6 +219,9 @@ int main(void)
         CASE(three_failed_rounds_make_it_blind_and_one_answer_ends_that),
         CASE(pods_are_not_scraped_while_the_activator_sees_all),
         CASE(pods_from_before_are_scraped_until_they_show_nothing_more),
+        CASE(pods_from_before_that_cannot_be_scraped_are_not_waited_for),
+        CASE(an_unrouted_revision_is_abandoned_once_no_request_can_be_left),
+        CASE(requests_on_unready_pods_count_once),
         CASE(without_reports_the_pods_speak_for_the_proxied_load),
         CASE(seconds_that_the_process_slept_through_were_not_idle),
         CASE(a_panic_keeps_its_peak_for_a_stable_window),
