@@ -13,11 +13,12 @@ import yaml
 
 from harness.api_proxy import Fault
 from harness.application import MetricsApi, Pages, chunked, page
-from harness.kpad import ROOT
+from harness.kpad import ROOT, run
 from harness.objects import scaling
 from harness.waiting import eventually
 
 CONDITION = "SignalsAvailable"
+RECIPES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/model-servers.md").read_text(), re.DOTALL)
 
 
 def explained(kpad, app):
@@ -25,9 +26,14 @@ def explained(kpad, app):
     return revision
 
 
+def test_check_accepts_the_recipes_for_knative_and_kserve(tmp_path):
+    (tmp_path / "llm.yaml").write_text("---\n".join(RECIPES))
+    output = run("check", "-f", tmp_path / "llm.yaml").stdout
+    assert "0 errors, 0 warnings" in output and output.count("vllm:kv_cache_usage_perc=0.7") == 2
+
+
 def test_the_vllm_recipe_adds_pods_and_still_sleeps(kpad, shop):
-    recipe = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/model-servers.md").read_text(), re.DOTALL)[1]
-    template = yaml.safe_load(recipe)["spec"]["template"]
+    template = yaml.safe_load(RECIPES[0])["spec"]["template"]
     (port,) = ports = template["spec"]["containers"][0]["ports"]
     container = {"name": "vllm", "image": "example.test/vllm", "ports": ports}
     app = shop.deploy(template["metadata"]["annotations"], containers=[container])
