@@ -103,22 +103,25 @@ static void note_progress(struct rollout *rollout, const struct facts *facts)
     }
 }
 
-static bool has_failed(const struct facts *facts, const struct rollout *rollout)
+/* Although the old revisions have made all the room that they have to. A last pod that is in the way has not:
+ * it may yet go to sleep. */
+static bool finds_no_place(const struct facts *facts, const struct rollout *rollout)
 {
     const struct peer *own = own_peer(facts);
-    struct old_side old = budget_old_side(facts);
 
-    if (!has_budget(rollout) || (has_started(facts) && old.percent == 0))
+    return own->status->room.refusal != REFUSAL_NONE && own->placed == 0 && own->replicas > 0 &&
+           budget_old_side(facts).pods <= rollout->budget.keep &&
+           facts->now.wall >= rollout->progressed + PLACING_PATIENCE;
+}
+
+static bool has_failed(const struct facts *facts, const struct rollout *rollout)
+{
+    if (!has_budget(rollout) || (has_started(facts) && budget_old_side(facts).percent == 0))
         return false;
-    if (peer_share(own) == 0 || is_given_up(facts))
+    if (peer_share(own_peer(facts)) == 0 || is_given_up(facts))
         return true;
-
-    bool finds_no_place = own->status->room.refusal != REFUSAL_NONE && own->placed == 0 &&
-                          own->replicas > 0 && old.terminating == 0 &&
-                          facts->now.wall >= rollout->progressed + PLACING_PATIENCE;
-
-    return facts->ready == 0 &&
-           (rollout->step == STEP_FAILED || facts->now.mono >= facts->failing_since || finds_no_place);
+    return facts->ready == 0 && (rollout->step == STEP_FAILED || facts->now.mono >= facts->failing_since ||
+                                 finds_no_place(facts, rollout));
 }
 
 int32_t rollout_pods_to_switch(const struct facts *facts, const struct rollout *rollout)

@@ -2,6 +2,7 @@
 
 import yaml
 
+from harness.handles import split
 from harness.kpad import ROOT
 from harness.kube import ROUTE, dig
 from harness.objects import scaling, serving
@@ -101,6 +102,19 @@ def test_two_gpus_roll_two_pods_across_a_restart(cluster, kpad, shop):
     gets_the_traffic(shop, new)
     new.runs(2)
     assert old.steps[-3:] == [2, 1, 0]
+
+
+def test_with_a_rollout_duration_old_pods_leave_only_as_their_share_falls(cluster, shop):
+    budget = scaling(min_scale=6, rollout_max_surge=1, rollout_max_unavailable=1)
+    shop.annotate(serving(rollout_duration="10m"))
+    old = shop.deploy(budget)
+    gets_the_traffic(shop, old)
+    with cluster.world.paused("routes"):
+        new = shop.deploy(budget)
+        assert (old.replicas, new.replicas) == (5, 2)
+        shop.patch({"status": {"traffic": split({old: 40, new: 60})}}, ROUTE)
+        new.runs(5)
+        assert old.replicas == 2
 
 
 def test_the_old_revision_gets_its_pods_back_when_the_new_one_fails(shop):

@@ -1,0 +1,280 @@
+/* Single decisions of a rollout, from revision a, which has the traffic, to revision b. */
+#include "unit.h"
+
+#include "rollout_model.h"
+
+static struct model model;
+static struct model_revision *const a = &model.stored.revisions[0], *const b = &model.stored.revisions[1];
+
+static struct settings warm(void)
+{
+    struct settings settings = usual_settings();
+
+    settings.rollout.warm = true;
+    return settings;
+}
+
+static struct settings within(struct portion surge, struct portion unavailable)
+{
+    struct settings settings = usual_settings();
+
+    settings.rollout = (struct rollout_settings){true, true, surge, unavailable};
+    return settings;
+}
+
+static void store(int which)
+{
+    watch_catches_up(&model, which);
+    kpad_stores_status(&model, which);
+}
+
+/* Revision b has asked for the load of a, which runs these pods, and has its answer. */
+static void deploy(struct settings settings, int32_t pods, double load)
+{
+    model = (struct model){.load = load, .room = 1000};
+    model_begin(&model, usual_settings(), pods);
+    model_deploy(&model, 1, settings, false);
+    store(1);
+    store(0);
+    store(1);
+}
+
+static struct plan plan_of(int which)
+{
+    watch_catches_up(&model, which);
+    return model_plan(&model, which);
+}
+
+TEST(the_load_is_counted_in_the_new_revisions_own_target_and_bounds)
+{
+    static const struct {
+        const char *name;
+        double target, capacity, goal;
+        enum scaling_metric metric;
+        int32_t max, spare, activation, coming, service_max, want;
+    } rows[] = {
+        {"the same target", .want = 8},
+        {"a larger target", .target = 30, .want = 3},
+        {"an infinite target", .target = INFINITY, .want = 1},
+        {"another metric", .metric = METRIC_RPS, .want = 2},
+        {"a share", .coming = 30, .want = 3},
+        {"max-scale", .max = 5, .want = 5},
+        {"a share of the Service's maximum", .coming = 50, .service_max = 6, .want = 3},
+        {"spare pods", .spare = 2, .want = 10},
+        {"activation-scale", .coming = 10, .activation = 4, .want = 4},
+        {"a wait goal goes by the old pods", .goal = 0.99, .want = 12},
+        {"a wait goal on larger pods", .goal = 0.99, .capacity = 20, .want = 6},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct handover handover;
+
+        deploy(warm(), 12, 80);
+        a->status.load =
+            (struct published_load){true, true, .concurrency = 80, .rps = 20, .pods = 12, .slots = 120};
+        b->settings.target = rows[i].target > 0 ? rows[i].target : 10;
+        b->settings.capacity = rows[i].capacity > 0 ? rows[i].capacity : 10;
+        b->settings.wait_goal.share = rows[i].goal;
+        b->settings.metric = rows[i].metric;
+        b->settings.max_scale = rows[i].max;
+        b->settings.spare_scale = rows[i].spare;
+        b->settings.activation_scale = rows[i].activation;
+        watch_catches_up(&model, 1);
+
+        struct facts facts = model_facts(&model, 1, &handover);
+
+        handover.peers[1].coming = rows[i].coming > 0 ? rows[i].coming : 100;
+        handover.service_max = rows[i].service_max;
+        if (rollout_now(&facts).pods != rows[i].want)
+            fail_msg("%s gave %d", rows[i].name, rollout_now(&facts).pods);
+    }
+}
+
+TEST(an_idle_service_rolls_out_as_without_warming)
+{
+    struct settings settings = warm();
+
+    settings.initial_scale = 0;
+    deploy(settings, 3, 0);
+    assert_int_equal(plan_of(1).replicas, 0);
+    assert_true(plan_of(1).started);
+}
+
+TEST(a_revision_that_may_start_with_no_pod_is_not_failed_while_it_waits_or_when_none_comes)
+{
+    struct settings settings = warm();
+
+    settings.initial_scale = 0;
+    deploy(settings, 4, 40);
+    assert_true(b->activity == ACTIVITY_QUEUED && b->started_at == NEVER);
+    b->replicas = b->pending = 4;
+    model.now += settings.progress_deadline / 2;
+    kpad_scales(&model, 1);
+    assert_int_equal(b->replicas, 0);
+    assert_true(plan_of(1).started);
+}
+
+TEST(the_ready_pods_of_a_silent_sibling_stand_in_for_its_load)
+{
+    model = (struct model){.load = 20};
+    model_begin(&model, usual_settings(), 5);
+    model_deploy(&model, 1, warm(), false);
+    store(1);
+    b->ready = 1;
+    assert_true(plan_of(1).replicas == 1 && !plan_of(1).started);
+    model.now += 10 * SECOND;
+    assert_int_equal(plan_of(1).replicas, 5);
+}
+
+TEST(slow_pods_are_not_given_up_when_the_first_of_them_is_ready)
+{
+    deploy(warm(), 4, 40);
+    b->replicas = b->starting = 4;
+    model.now += 7 * MINUTE;
+    store(1);
+    kubelet_starts_pod(&model, 1);
+    store(1);
+    assert_true(plan_of(1).replicas == 4 && !plan_of(1).started);
+    model.now += 30 * SECOND;
+    assert_int_equal(plan_of(1).replicas, 1);
+}
+
+TEST(warm_pods_stay_for_a_window_after_the_traffic_has_come)
+{
+    deploy(warm(), 4, 40);
+    b->replicas = b->ready = 4;
+    store(1);
+    model.now += 3 * MINUTE;
+    model.load = 0;
+    route_acts(&model, 1);
+    route_acts(&model, 1);
+    store(1);
+    model.now += b->settings.stable_window - SECOND;
+    assert_true(plan_of(1).replicas == 4 && plan_of(1).rule == RULE_WARM);
+    model.now += SECOND;
+    assert_false(plan_of(1).bounds[RULE_WARM].applies);
+}
+
+TEST(the_first_step_of_a_budget_is_a_deployments)
+{
+    static const struct {
+        int32_t pods;
+        struct portion surge, unavailable;
+        int32_t limit, keep;
+    } rows[] = {
+        {10, {25, true}, {25, true}, 13, 8}, {10, {1, false}, {0, false}, 11, 10},
+        {2, {0, false}, {25, true}, 2, 1},   {4, {100, true}, {2, false}, 8, 4},
+        {4, {0, false}, {100, true}, 4, 2},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        deploy(within(rows[i].surge, rows[i].unavailable), rows[i].pods, rows[i].pods * 10);
+        assert_int_equal(b->status.rollout.budget.limit, rows[i].limit);
+        assert_int_equal(plan_of(0).replicas, rows[i].keep);
+    }
+}
+
+TEST(a_budget_grows_with_more_requests_and_not_with_a_queue)
+{
+    deploy(within((struct portion){1, false}, (struct portion){1, false}), 4, 40);
+    a->replicas = a->ready = 3;
+    store(0);
+    store(1);
+    assert_true(a->status.load.pods == 8 && b->status.rollout.budget.size == 4);
+    a->load = 80;
+    store(0);
+    store(1);
+    assert_int_equal(b->status.rollout.budget.size, 8);
+}
+
+TEST(the_next_rollout_takes_over_the_size_of_an_unfinished_one)
+{
+    struct settings settings = within((struct portion){0, false}, (struct portion){2, false});
+
+    deploy(settings, 6, 60);
+    a->replicas = a->ready = 4;
+    model_deploy(&model, 2, settings, false);
+    store(2);
+    assert_int_equal(model.stored.revisions[2].status.rollout.budget.size, 6);
+}
+
+TEST(a_first_pod_that_finds_no_place_fails_the_budget)
+{
+    deploy(within((struct portion){1, false}, (struct portion){1, false}), 4, 40);
+    a->replicas = a->ready = 3;
+    b->pending = 1;
+    store(1);
+    assert_int_equal(plan_of(0).replicas, 3);
+    model.now += 30 * SECOND;
+    store(1);
+    assert_int_equal(b->status.rollout.step, STEP_FAILED);
+    assert_false(plan_of(0).bounds[RULE_ROLLOUT].applies);
+}
+
+TEST(a_pod_that_waits_for_the_only_gpu_has_not_failed)
+{
+    deploy(within((struct portion){0, false}, (struct portion){1, false}), 1, 5);
+    b->pending = 1;
+    store(1);
+    model.now += MINUTE;
+    store(1);
+    assert_true(plan_of(0).replicas == 1 && plan_of(1).replicas == 1 && b->activity == ACTIVITY_QUEUED);
+}
+
+TEST(a_quota_that_stays_too_small_is_tried_less_and_less_often)
+{
+    msec waits[4];
+
+    model = (struct model){.quota = true, .room = 3, .service_min = 5};
+    model_begin(&model, usual_settings(), 3);
+    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+        kpad_scales(&model, 0);
+        assert_int_equal(a->replicas, 5);
+        replica_set_acts(&model, 0);
+        store(0);
+        kpad_scales(&model, 0);
+        assert_int_equal(a->replicas, 3);
+        waits[i] = a->status.room.retry - model.now;
+        model.now += waits[i];
+    }
+    assert_true(waits[0] == 5 * SECOND && waits[3] == 20 * SECOND);
+}
+
+TEST(a_status_reads_back_as_it_was_written_and_junk_as_none)
+{
+    deploy(within((struct portion){1, false}, (struct portion){1, false}), 4, 33.3);
+    b->status.load = a->status.load;
+    b->status.room = (struct room){REFUSAL_QUOTA, 6, 1, NOW, NOW + MINUTE};
+
+    cJSON *json = rollout_status_encode(&b->status);
+    struct rollout_status read = rollout_status_parse(json_text(json));
+
+    cJSON_Delete(json);
+    assert_true(rollout_status_equal(&read, &b->status) && read.rollout.budget.keep == 3);
+    read = rollout_status_parse("{\"percent\":-4,\"rollout\":{\"step\":\"Soon\",\"pods\":9},\"room\":[]}");
+    assert_true(rollout_status_equal(&read, &NO_ROLLOUT_STATUS) && read.rollout.pods == 0);
+    read = rollout_status_parse("{");
+    assert_true(rollout_status_equal(&read, &NO_ROLLOUT_STATUS));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_load_is_counted_in_the_new_revisions_own_target_and_bounds),
+        cmocka_unit_test(an_idle_service_rolls_out_as_without_warming),
+        cmocka_unit_test(
+            a_revision_that_may_start_with_no_pod_is_not_failed_while_it_waits_or_when_none_comes),
+        cmocka_unit_test(the_ready_pods_of_a_silent_sibling_stand_in_for_its_load),
+        cmocka_unit_test(slow_pods_are_not_given_up_when_the_first_of_them_is_ready),
+        cmocka_unit_test(warm_pods_stay_for_a_window_after_the_traffic_has_come),
+        cmocka_unit_test(the_first_step_of_a_budget_is_a_deployments),
+        cmocka_unit_test(a_budget_grows_with_more_requests_and_not_with_a_queue),
+        cmocka_unit_test(the_next_rollout_takes_over_the_size_of_an_unfinished_one),
+        cmocka_unit_test(a_first_pod_that_finds_no_place_fails_the_budget),
+        cmocka_unit_test(a_pod_that_waits_for_the_only_gpu_has_not_failed),
+        cmocka_unit_test(a_quota_that_stays_too_small_is_tried_less_and_less_often),
+        cmocka_unit_test(a_status_reads_back_as_it_was_written_and_junk_as_none),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
