@@ -139,7 +139,7 @@ def service_minimum(cluster: Cluster, screen: Screen) -> None:
 def rollout(cluster: Cluster, screen: Screen) -> None:
     """A new revision gets its pods before its traffic, within a budget."""
     shop, warm = cluster.service("shop"), scaling(target=4, rollout="warm")
-    screen.say("A revision is busy. Its pods take 3 s to start.")
+    screen.say("A revision is busy. New pods will take 3 s to start.")
     first = screen.watch(shop.deploy(warm))
     first.load(22)
     first.runs(6)

@@ -121,8 +121,8 @@ static void notify_rollout_step(struct notifier *notifier, const struct snapshot
 
     char *reason = xasprintf("Rollout%s", rollout_step_name(rollout.step));
 
-    LOG(warning ? LOG_WARNING : LOG_INFO, FIELDS(LOG_KEY(state->item.key), LOG_TEXT("event", reason)), "%s",
-        buf_text(&wait));
+    LOG(warning ? LOG_WARNING : LOG_INFO, FIELDS(LOG_KEY(state->item.key), LOG_TEXT("event", reason)),
+        "rollout step %s: %s", rollout_step_name(rollout.step), buf_text(&wait));
     record_event(notifier, state->objects[KIND_AUTOSCALER], warning, reason, buf_text(&wait));
     free(reason);
     buf_free(&wait);

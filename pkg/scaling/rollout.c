@@ -46,11 +46,17 @@ static struct rollout begin(const struct facts *facts)
     };
 }
 
+/* The last decision of the hold must have seen a window with no second from before the traffic. */
+msec rollout_settles_at(const struct facts *facts, const struct rollout *rollout)
+{
+    return rollout->progressed + facts->settings->stable_window + 2 * DECISION_PERIOD;
+}
+
 static bool is_over(const struct facts *facts, const struct rollout *rollout)
 {
     const struct peer *own = own_peer(facts);
-    msec idle = facts->now.wall - rollout->progressed, window = facts->settings->stable_window;
-    bool stalled = idle >= MAX(facts->settings->progress_deadline, window);
+    bool settled = facts->now.wall >= rollout_settles_at(facts, rollout);
+    bool stalled = settled && facts->now.wall >= rollout->progressed + facts->settings->progress_deadline;
 
     /* The old revisions go by a failed budget until its pods are gone. */
     if (is_given_up(facts))
@@ -58,7 +64,7 @@ static bool is_over(const struct facts *facts, const struct rollout *rollout)
     /* Before the start it is the activation timeout that ends the wait. */
     if (!has_started(facts))
         return peer_share(own) == 0 && own->named;
-    return peer_share(own) == 0 || stalled || (rollout->step == STEP_SETTLING && idle >= window);
+    return peer_share(own) == 0 || stalled || (rollout->step == STEP_SETTLING && settled);
 }
 
 static int32_t within_bounds(const struct facts *facts, int32_t pods)

@@ -16,6 +16,8 @@ struct rollout rollout_now(const struct facts *facts);
 int32_t rollout_pods_to_switch(const struct facts *facts, const struct rollout *rollout);
 /* When it stops waiting for them, on the wall clock. */
 msec rollout_patience_ends(const struct facts *facts, const struct rollout *rollout);
+/* When the revision, once it has its traffic, is left to its own samples; on the wall clock. */
+msec rollout_settles_at(const struct facts *facts, const struct rollout *rollout);
 /* What the PodAutoscaler's status shall say. */
 struct rollout_status rollout_status_to_store(const struct facts *facts);
 /* Whether the revision has a part in any rollout. */

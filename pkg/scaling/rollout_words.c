@@ -56,8 +56,7 @@ static void put_step_wait(struct buf *out, const struct facts *facts, const stru
         break;
     case STEP_SETTLING:
         buf_printf(out, "it has its traffic, and keeps %d pods until its own samples are in at %s",
-                   rollout->pods,
-                   format_timestamp(rollout->progressed + facts->settings->stable_window).text);
+                   rollout->pods, format_timestamp(rollout_settles_at(facts, rollout)).text);
         break;
     default:
         put_failure(out, facts);

@@ -24,9 +24,13 @@ def busy(service, annotations, pods):
     return app
 
 
+def traffic_of(service):
+    return dig(service.get(ROUTE), "status", "traffic", default=[])
+
+
 def gets_the_traffic(service, app):
     eventually(
-        lambda: [each["revisionName"] for each in dig(service.get(ROUTE), "status", "traffic")] == [app.name],
+        lambda: [each["revisionName"] for each in traffic_of(service)] == [app.name],
         lambda: f"{app} to get the traffic; it went {app.steps}",
     )
 

@@ -149,9 +149,9 @@ TEST(warm_pods_stay_for_a_window_after_the_traffic_has_come)
     route_acts(&model, 1);
     route_acts(&model, 1);
     store(1);
-    model.now += b->settings.stable_window - SECOND;
+    model.now += b->settings.stable_window + DECISION_PERIOD;
     assert_true(plan_of(1).replicas == 4 && plan_of(1).rule == RULE_WARM);
-    model.now += SECOND;
+    model.now += DECISION_PERIOD;
     assert_false(plan_of(1).bounds[RULE_WARM].applies);
 }
 
