@@ -20,7 +20,7 @@ may_include() {
 	kube | stats) echo "base net ev.h curl openssl" ;;
 	buckets) echo "base net kube ev.h" ;;
 	store) echo "base knative settings scaling" ;;
-	observe) echo "base knative settings scaling store net kube stats ev.h" ;;
+	observe) echo "base knative settings scaling store net kube stats ev.h curl" ;;
 	collect) echo "base knative settings scaling store observe net kube stats ev.h" ;;
 	apply) echo "base knative settings scaling store observe net kube ev.h" ;;
 	controller) echo "base knative settings scaling store observe collect apply net kube stats buckets ev.h" ;;

@@ -161,7 +161,15 @@ uint64_t prom_series_id(const struct prom_series *series)
 void prom_put_quoted(struct buf *out, const char *text)
 {
     buf_puts(out, "\"");
-    for (; *text; text++)
-        buf_printf(out, "%s%c", strchr("\"\\\n", *text) ? "\\" : "", *text == '\n' ? 'n' : *text);
+    while (*text) {
+        size_t plain = strcspn(text, "\"\\\n");
+
+        buf_append(out, text, plain);
+        text += plain;
+        if (*text) {
+            buf_printf(out, "\\%c", *text == '\n' ? 'n' : *text);
+            text++;
+        }
+    }
     buf_puts(out, "\"");
 }

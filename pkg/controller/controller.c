@@ -8,7 +8,7 @@
 #include "controller/reconcile.h"
 #include "observe/comparison.h"
 #include "observe/explain.h"
-#include "observe/metrics.h"
+#include "observe/monitoring.h"
 #include "stats/report_server.h"
 
 /* It owns every part. They know of each other only what is passed to them here. */
@@ -27,10 +27,9 @@ struct controller {
     struct informers *informers;
 
     struct explainer explainer;
-    struct metric_sources metric_sources;
     struct page_server *explain_server;
     /* These are NULL until the first lists are complete. */
-    struct page_server *metrics_server;
+    struct monitoring *monitoring;
     struct report_server *report_server;
     struct peers *peers; /* and for ever in a dry run */
 };
@@ -114,12 +113,10 @@ static struct vitals vitals(void *arg)
                            writer_in_flight(parts->writer), worker_longest_stall(parts->worker)};
 }
 
-static void serve_metrics(struct controller *controller)
+static void publish_metrics(struct controller *controller)
 {
     const struct controller_options *options = &controller->options;
-    struct err err;
-
-    controller->metric_sources = (struct metric_sources){
+    const struct metric_sources sources = {
         .version = options->version,
         .namespace = options->namespace,
         .pod_name = options->pod_name,
@@ -130,10 +127,9 @@ static void serve_metrics(struct controller *controller)
         .vitals = vitals,
         .arg = &controller->parts,
     };
-    /* Scaling matters more than its metrics. */
-    if (!metrics_serve(&controller->metrics_server, controller->loop, &controller->metric_sources,
-                       options->bind_address, config_observability(controller->config), &err))
-        log_error("%s", err.text);
+
+    controller->monitoring = monitoring_new(controller->loop, &sources, options->bind_address,
+                                            config_observability(controller->config));
 }
 
 /* The peer port serves only the explanations, and no passes. */
@@ -189,7 +185,7 @@ static void begin_work(void *arg)
         options->failed(options->arg);
         return;
     }
-    serve_metrics(controller);
+    publish_metrics(controller);
     ownership_begin(controller->parts.ownership, controller->kube,
                     (struct buckets_options){.namespace = options->namespace,
                                              .pod_name = options->pod_name,
@@ -312,7 +308,7 @@ void controller_free(struct controller *controller)
     informers_free(controller->informers);
     cache_clear(&controller->cache);
     let_go(controller);
-    page_server_free(controller->metrics_server);
+    monitoring_free(controller->monitoring);
     page_server_free(controller->explain_server);
     peers_free(controller->peers);
     verdict_free(controller->notifier.verdict);

@@ -1,50 +1,37 @@
 #include "observe/metrics.h"
 
+#include <stdio.h>
+
 #include "base/clock.h"
-#include "base/log.h"
-#include "net/host_port.h"
 #include "observe/notes.h"
 #include "observe/signal_report.h"
 #include "observe/waste.h"
 #include "scaling/tracker.h"
 
-#define DEFAULT_PORT 9090
-#define SERIES_PER_PART 200
-#define STOCK_SCOPE "otel_scope_name=\"knative.dev/serving/pkg/autoscaler\""
+#define REVISIONS_PER_PART 200
 
-static void put_header(struct buf *out, const char *name, const char *type, const char *help)
+static const struct metric_family SCRAPE_DURATION = {"kn_autoscaler_scrape_duration_seconds",
+                                                     METRIC_HISTOGRAM,
+                                                     "The time that a round of scrapes takes.",
+                                                     {.name = "kn.autoscaler.scrape.duration", .unit = "s"}};
+
+static void begin(struct metric_sink *sink, enum metric_type type, const char *name, const char *help)
 {
-    buf_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+    sink->begin(sink, &(struct metric_family){.name = name, .type = type, .help = help});
 }
 
-static void put_gauge(struct buf *out, const char *name, const char *help, double value)
+static void put_gauge(struct metric_sink *sink, const char *name, const char *help, double value)
 {
-    put_header(out, name, "gauge", help);
-    buf_printf(out, "%s %.9g\n", name, value);
+    begin(sink, METRIC_GAUGE, name, help);
+    sink->put(sink, &(struct metric_point){.value = value});
 }
 
-static void put_count(struct buf *out, const char *name, const char *label, const char *value, uint64_t count)
+static void put_count(struct metric_sink *sink, const char *label, const char *text, uint64_t count)
 {
-    buf_printf(out, "%s{%s=\"%s\"} %ju\n", name, label, value, (uintmax_t)count);
+    metric_put_labelled(sink, NULL, label, text, (double)count);
 }
 
-/* `label` is one whole label, or "". */
-static void put_histogram(struct buf *out, const char *name, const char *help, const char *label,
-                          const struct histogram *histogram)
-{
-    const char *comma = *label ? "," : "";
-    uintmax_t total = 0;
-
-    put_header(out, name, "histogram", help);
-    for (size_t i = 0; i < HISTOGRAM_BOUNDS; i++)
-        buf_printf(out, "%s_bucket{%s%sle=\"%g\"} %ju\n", name, label, comma, histogram->bounds[i],
-                   total += histogram->counts[i]);
-    total += histogram->counts[HISTOGRAM_BOUNDS];
-    buf_printf(out, "%s_bucket{%s%sle=\"+Inf\"} %ju\n", name, label, comma, total);
-    buf_printf(out, "%s_sum{%s} %.9g\n%s_count{%s} %ju\n", name, label, histogram->sum, name, label, total);
-}
-
-static void put_counters(struct buf *out, const struct metric_sources *sources)
+static void put_counters(struct metric_sink *sink, const struct metric_sources *sources)
 {
     static const char *const DROPS[DROP_COUNT] = {[DROP_MALFORMED] = "malformed",
                                                   [DROP_INVALID_LOAD] = "invalid_load",
@@ -52,32 +39,35 @@ static void put_counters(struct buf *out, const struct metric_sources *sources)
                                                   [DROP_QUEUE_FULL] = "queue_full",
                                                   [DROP_EXPIRED] = "expired"};
     const struct counters *counters = sources->counters;
-    const char *name;
 
-    put_header(out, name = "kpad_api_errors_total", "counter",
-               "Failed API requests, by HTTP status; 0 is no answer.");
-    for (int status = 0; status < KUBE_STATUS_LIMIT; status++)
-        if (status == 0 || kube_error_count(sources->kube, status) > 0)
-            buf_printf(out, "%s{code=\"%d\"} %ju\n", name, status,
-                       (uintmax_t)kube_error_count(sources->kube, status));
-    put_header(out, name = "kpad_reports_dropped_total", "counter", "Activator reports that were not used.");
+    begin(sink, METRIC_COUNTER, "kpad_api_errors_total",
+          "Failed API requests, by HTTP status; 0 is no answer.");
+    for (int status = 0; status < KUBE_STATUS_LIMIT; status++) {
+        uint64_t count = kube_error_count(sources->kube, status);
+        char code[sizeof "-2147483648"];
+
+        if (status == 0 || count > 0) {
+            snprintf(code, sizeof code, "%d", status);
+            put_count(sink, "code", code, count);
+        }
+    }
+    begin(sink, METRIC_COUNTER, "kpad_reports_dropped_total", "Activator reports that were not used.");
     for (size_t i = 0; i < DROP_COUNT; i++)
-        put_count(out, name, "reason", DROPS[i], counters->drops.by_reason[i]);
-    put_header(out, name = "kpad_scrapes_total", "counter", "Requests to queue-proxies.");
-    put_count(out, name, "result", "succeeded", sources->scraping->succeeded);
-    put_count(out, name, "result", "failed", sources->scraping->failed);
-    put_count(out, name, "result", "malformed", sources->scraping->malformed);
-    put_header(out, name = "kpad_failed_activations_total", "counter",
-               "Times that ActivationHealthy turned False.");
+        put_count(sink, "reason", DROPS[i], counters->drops.by_reason[i]);
+    begin(sink, METRIC_COUNTER, "kpad_scrapes_total", "Requests to queue-proxies.");
+    put_count(sink, "result", "succeeded", sources->scraping->succeeded);
+    put_count(sink, "result", "failed", sources->scraping->failed);
+    put_count(sink, "result", "malformed", sources->scraping->malformed);
+    begin(sink, METRIC_COUNTER, "kpad_failed_activations_total",
+          "Times that ActivationHealthy turned False.");
     for (enum cause cause = 0; cause < CAUSE_NONE; cause++)
-        put_count(out, name, "reason", cause_name(cause), counters->failed_activations[cause]);
-    put_header(out, name = "kpad_dry_run_differences_total", "counter",
-               "Times that a dry run would have scaled.");
+        put_count(sink, "reason", cause_name(cause), counters->failed_activations[cause]);
+    begin(sink, METRIC_COUNTER, "kpad_dry_run_differences_total", "Times that a dry run would have scaled.");
     for (size_t i = 0; counters->differences[i].rule; i++)
-        put_count(out, name, "rule", counters->differences[i].rule, counters->differences[i].count);
+        put_count(sink, "rule", counters->differences[i].rule, counters->differences[i].count);
 }
 
-static void put_process(struct buf *out, const struct metric_sources *sources)
+static void put_process(struct metric_sink *sink, const struct metric_sources *sources)
 {
     const struct counters *counters = sources->counters;
     struct vitals vitals = sources->vitals(sources->arg);
@@ -86,29 +76,25 @@ static void put_process(struct buf *out, const struct metric_sources *sources)
     for (const struct revision_state *state = store_first_revision(sources->store); state;
          state = revision_next(state))
         revisions += state->tenure.managed;
-    put_header(out, "target_info", "gauge", "Target metadata.");
-    buf_printf(out,
-               "target_info{service_name=\"autoscaler\",service_version=\"%s\",k8s_namespace_name=\"%s\","
-               "k8s_pod_name=\"%s\"} 1\n",
-               sources->version, sources->namespace, sources->pod_name);
-    put_header(out, "kpad_build_info", "gauge", "The version of kpad.");
-    put_count(out, "kpad_build_info", "version", sources->version, 1);
-    put_gauge(out, "kpad_leases_held", "Buckets that this replica holds.", vitals.leases);
-    put_gauge(out, "kpad_revisions", "Revisions that this replica scales.", revisions);
-    put_gauge(out, "kpad_queue_depth", "Plans and writes that wait for their turn.",
+    begin(sink, METRIC_GAUGE, "kpad_build_info", "The version of kpad.");
+    put_count(sink, "version", sources->version, 1);
+    put_gauge(sink, "kpad_leases_held", "Buckets that this replica holds.", vitals.leases);
+    put_gauge(sink, "kpad_revisions", "Revisions that this replica scales.", revisions);
+    put_gauge(sink, "kpad_queue_depth", "Plans and writes that wait for their turn.",
               (double)(store_queue_depth(sources->store) + vitals.writes_waiting));
-    put_gauge(out, "kpad_writes_in_flight", "Writes that wait for an answer.",
+    put_gauge(sink, "kpad_writes_in_flight", "Writes that wait for an answer.",
               (double)vitals.writes_in_flight);
-    put_gauge(out, "kpad_loop_stall_seconds_max", "The longest turn of the event loop so far.",
+    put_gauge(sink, "kpad_loop_stall_seconds_max", "The longest turn of the event loop so far.",
               vitals.longest_stall);
-    put_histogram(out, "kpad_wake_duration_seconds", "From a sleeper's first report to its stored scale-up.",
-                  "", &counters->wake_seconds);
-    put_histogram(out, "kn_autoscaler_scrape_duration_seconds", "The time that a round of scrapes takes.",
-                  STOCK_SCOPE, &counters->scrape_seconds);
-    put_counters(out, sources);
+    begin(sink, METRIC_HISTOGRAM, "kpad_wake_duration_seconds",
+          "From the first report of a request for a revision at zero until its scale-up is stored.");
+    sink->put(sink, &(struct metric_point){.histogram = &counters->wake_seconds});
+    sink->begin(sink, &SCRAPE_DURATION);
+    sink->put(sink, &(struct metric_point){.histogram = &counters->scrape_seconds});
+    put_counters(sink, sources);
 }
 
-enum revision_series {
+enum revision_family {
     DESIRED,
     REQUESTED,
     READY,
@@ -125,69 +111,98 @@ enum revision_series {
     RPS_STABLE,
     RPS_PANIC,
     RPS_TARGET,
-    WASTE,      /* from here on, a revision has any number of each, with a label of their own */
+    DECIDING_RULE, /* from here on, a series has one more label, and a revision may have several */
+    WASTE,
     PER_SIGNAL, /* the first of the enum signal_gauge */
-    SERIES_COUNT = PER_SIGNAL + GAUGE_MISSING + 1
+    FAMILY_COUNT = PER_SIGNAL + GAUGE_MISSING + 1
 };
 
-static const struct {
-    const char *name, *help;
-} SERIES[SERIES_COUNT] = {
-    [DESIRED] = {"kn_revision_pods_desired", "Pods that the load asks for, before bounds."},
-    [REQUESTED] = {"kn_revision_pods_requested", "Pods that the plan asks for."},
-    [READY] = {"kn_revision_pods_count", "Pods that are ready."},
-    [NOT_READY] = {"kn_revision_pods_not_ready_count", "Pods that are not ready."},
-    [PENDING] = {"kn_revision_pods_pending_count", "Pods that are pending."},
-    [TERMINATING] = {"kn_revision_pods_terminating_count", "Pods that are terminating."},
-    [EXCESS] = {"kn_revision_capacity_excess", "Capacity beyond the load and the target burst capacity."},
-    [PANIC_MODE] = {"kn_revision_panic_mode", "1 during a panic."},
-    [GOAL_LATE] = {"kpad_wait_goal_late_ratio",
-                   "The estimated share of recent requests that waited too long."},
-    [GOAL_ALLOWED] = {"kpad_wait_goal_allowed_ratio",
-                      "The share of requests that the wait goal lets wait longer."},
-    [CONCURRENCY_STABLE] = {"kn_revision_concurrency_stable", "Requests in flight, over the stable window."},
-    [CONCURRENCY_PANIC] = {"kn_revision_concurrency_panic", "Requests in flight, over the panic window."},
-    [CONCURRENCY_TARGET] = {"kn_revision_concurrency_target", "Requests in flight that one pod shall have."},
-    [RPS_STABLE] = {"kn_revision_rps_stable_per_second", "Requests a second, over the stable window."},
-    [RPS_PANIC] = {"kn_revision_rps_panic_per_second", "Requests a second, over the panic window."},
-    [RPS_TARGET] = {"kn_revision_rps_target_per_second", "Requests a second that one pod shall have."},
-    [WASTE] = {"kpad_waste_pod_seconds_total",
-               "The time that pods ran above demand, by the rule that kept them."},
-    [PER_SIGNAL + GAUGE_VALUE] = {"kpad_signal_value", "A signal's latest value on the average pod."},
-    [PER_SIGNAL + GAUGE_TARGET] = {"kpad_signal_target", "What one pod shall carry of a signal."},
-    [PER_SIGNAL + GAUGE_DEMAND] = {"kpad_signal_demand_pods", "Pods that a signal asks for, before bounds."},
-    [PER_SIGNAL + GAUGE_MISSING] = {"kpad_signal_missing", "1 while no pod has a value for a signal."},
+#define OWN(kind, own_name, text)                          \
+    {                                                      \
+        .name = (own_name), .type = (kind), .help = (text) \
+    }
+#define STOCK_INTEGER(name, otel_name, unit, help) \
+    {                                              \
+        name, METRIC_GAUGE, help,                  \
+        {                                          \
+            otel_name, unit, true                  \
+        }                                          \
+    }
+#define STOCK_REAL(name, otel_name, unit, help) \
+    {                                           \
+        name, METRIC_GAUGE, help,               \
+        {                                       \
+            otel_name, unit, false              \
+        }                                       \
+    }
+
+static const struct metric_family FAMILIES[FAMILY_COUNT] = {
+    [DESIRED] = STOCK_INTEGER("kn_revision_pods_desired", "kn.revision.pods.desired", "{item}",
+                              "Pods that the load asks for, before bounds."),
+    [REQUESTED] = STOCK_INTEGER("kn_revision_pods_requested", "kn.revision.pods.requested", "{pod}",
+                                "Pods that the plan asks for."),
+    [READY] =
+        STOCK_INTEGER("kn_revision_pods_count", "kn.revision.pods.count", "{pod}", "Pods that are ready."),
+    [NOT_READY] = STOCK_INTEGER("kn_revision_pods_not_ready_count", "kn.revision.pods.not_ready.count",
+                                "{pod}", "Pods that are not ready."),
+    [PENDING] = STOCK_INTEGER("kn_revision_pods_pending_count", "kn.revision.pods.pending.count", "{pod}",
+                              "Pods that are pending."),
+    [TERMINATING] = STOCK_INTEGER("kn_revision_pods_terminating_count", "kn.revision.pods.terminating.count",
+                                  "{pod}", "Pods that are terminating."),
+    [EXCESS] = STOCK_REAL("kn_revision_capacity_excess", "kn.revision.capacity.excess", "{concurrency}",
+                          "Capacity beyond the load and the target burst capacity."),
+    [PANIC_MODE] =
+        STOCK_INTEGER("kn_revision_panic_mode", "kn.revision.panic.mode", NULL, "1 during a panic."),
+    [GOAL_LATE] = OWN(METRIC_GAUGE, "kpad_wait_goal_late_ratio",
+                      "The estimated share of recent requests that waited too long."),
+    [GOAL_ALLOWED] = OWN(METRIC_GAUGE, "kpad_wait_goal_allowed_ratio",
+                         "The share of requests that the wait goal lets wait longer."),
+    [CONCURRENCY_STABLE] = STOCK_REAL("kn_revision_concurrency_stable", "kn.revision.concurrency.stable",
+                                      "{concurrency}", "Requests in flight, over the stable window."),
+    [CONCURRENCY_PANIC] = STOCK_REAL("kn_revision_concurrency_panic", "kn.revision.concurrency.panic",
+                                     "{concurrency}", "Requests in flight, over the panic window."),
+    [CONCURRENCY_TARGET] = STOCK_REAL("kn_revision_concurrency_target", "kn.revision.concurrency.target",
+                                      "{concurrency}", "Requests in flight that one pod shall have."),
+    [RPS_STABLE] = STOCK_REAL("kn_revision_rps_stable_per_second", "kn.revision.rps.stable", "{request}/s",
+                              "Requests a second, over the stable window."),
+    [RPS_PANIC] = STOCK_REAL("kn_revision_rps_panic_per_second", "kn.revision.rps.panic", "{request}/s",
+                             "Requests a second, over the panic window."),
+    [RPS_TARGET] = STOCK_REAL("kn_revision_rps_target_per_second", "kn.revision.rps.target", "{request}/s",
+                              "Requests a second that one pod shall have."),
+    [DECIDING_RULE] =
+        OWN(METRIC_GAUGE, "kpad_deciding_rule", "1 for the rule that decides the number of pods."),
+    [WASTE] = OWN(METRIC_COUNTER, "kpad_waste_pod_seconds_total",
+                  "The time that pods ran above demand, by the rule that kept them."),
+    [PER_SIGNAL + GAUGE_VALUE] =
+        OWN(METRIC_GAUGE, "kpad_signal_value", "A signal's latest value on the average pod."),
+    [PER_SIGNAL + GAUGE_TARGET] =
+        OWN(METRIC_GAUGE, "kpad_signal_target", "What one pod shall carry of a signal."),
+    [PER_SIGNAL + GAUGE_DEMAND] =
+        OWN(METRIC_GAUGE, "kpad_signal_demand_pods", "Pods that a signal asks for, before bounds."),
+    [PER_SIGNAL + GAUGE_MISSING] =
+        OWN(METRIC_GAUGE, "kpad_signal_missing", "1 while no pod has a value for a signal."),
 };
 
-static bool put_labelled_series(struct buf *out, enum revision_series series,
-                                const struct revision_state *state)
-{
-    const struct signal_set *signals = tracker_signals(state->tracker);
-
-    if (series == WASTE ? !state->waste : !signals)
-        return false;
-
-    char *start = xasprintf("%s{k8s_namespace_name=\"%s\",kn_revision_name=\"%s\",kn_service_name=\"%s\",",
-                            SERIES[series].name, state->autoscaler->object.namespace, state->item.name,
-                            state->autoscaler->service);
-
-    if (series == WASTE)
-        waste_put_counters(out, start, state, clock_mono());
-    else
-        put_signal_gauges(out, start, (enum signal_gauge)(series - PER_SIGNAL), signals);
-    free(start);
-    return true;
-}
-
-/* Names and label values of Kubernetes need no escaping. */
-static bool put_series(struct buf *out, enum revision_series series, const struct revision_state *state)
+static bool has_family(const struct revision_state *state, enum revision_family family)
 {
     if (!state->notes)
         return false;
-    if (series >= WASTE)
-        return put_labelled_series(out, series, state);
 
-    const struct gauges *g = &state->notes->gauges;
+    const struct gauges *gauges = &state->notes->gauges;
+
+    if (family == GOAL_LATE || family == GOAL_ALLOWED)
+        return gauges->allowed_share > 0;
+    if (family >= CONCURRENCY_STABLE && family <= RPS_TARGET)
+        return gauges->signal == (family >= RPS_STABLE ? SIGNAL_RPS : SIGNAL_CONCURRENCY);
+    if (family == DECIDING_RULE)
+        return gauges->rule;
+    if (family == WASTE)
+        return state->waste;
+    return family < PER_SIGNAL || tracker_signals(state->tracker);
+}
+
+static double value_of(const struct gauges *g, enum revision_family family)
+{
     const double values[] = {
         [DESIRED] = g->desired,           [REQUESTED] = g->requested,
         [READY] = g->pods.ready,          [NOT_READY] = g->pods.not_ready,
@@ -198,105 +213,55 @@ static bool put_series(struct buf *out, enum revision_series series, const struc
         [CONCURRENCY_TARGET] = g->target, [RPS_STABLE] = g->stable,
         [RPS_PANIC] = g->panic,           [RPS_TARGET] = g->target,
     };
-    _Static_assert(COUNT_OF(values) == WASTE, "each series has a value");
-    const struct autoscaler *autoscaler = state->autoscaler;
+    _Static_assert(COUNT_OF(values) == DECIDING_RULE, "each family has a value");
 
-    if ((series == GOAL_LATE || series == GOAL_ALLOWED) && g->allowed_share == 0)
-        return false;
-    if (series >= CONCURRENCY_STABLE && g->signal != (series >= RPS_STABLE ? SIGNAL_RPS : SIGNAL_CONCURRENCY))
-        return false;
-    buf_printf(out,
-               "%s{k8s_namespace_name=\"%s\",kn_configuration_name=\"%s\",kn_revision_name=\"%s\","
-               "kn_service_name=\"%s\"," STOCK_SCOPE "} ",
-               SERIES[series].name, autoscaler->object.namespace, autoscaler->configuration,
-               autoscaler->object.name, autoscaler->service);
-    if (isinf(values[series]))
-        buf_puts(out, values[series] > 0 ? "+Inf\n" : "-Inf\n");
-    else
-        buf_printf(out, "%.10g\n", values[series]);
-    return true;
+    return values[family];
 }
 
-struct cursor {
-    enum revision_series series;
-    struct bookmark bookmark;
-};
-
-static bool render(void *arg, struct page *page)
+static void put_revision(struct metric_sink *sink, const struct revision_state *state,
+                         enum revision_family family)
 {
-    const struct metric_sources *sources = arg;
-    struct cursor *cursor = page->cursor;
+    const struct autoscaler *autoscaler = state->autoscaler;
+    struct metric_point point = {.labels = {{"k8s.namespace.name", autoscaler->object.namespace},
+                                            {"kn.configuration.name", autoscaler->configuration},
+                                            {"kn.revision.name", autoscaler->object.name},
+                                            {"kn.service.name", autoscaler->service}},
+                                 .label_count = 4};
 
-    if (!cursor) {
-        if (!streq(page->target, "/metrics") && !has_prefix(page->target, "/metrics?")) {
-            page->status = 404;
-            return false;
-        }
-        page->content_type = "text/plain; version=0.0.4; charset=utf-8";
-        page->cursor = xcalloc(1, sizeof *cursor);
-        put_process(&page->body, sources);
+    if (family >= PER_SIGNAL) {
+        put_signal_gauges(sink, &point, (enum signal_gauge)(family - PER_SIGNAL),
+                          tracker_signals(state->tracker));
+    } else if (family == WASTE) {
+        waste_put_counters(sink, &point, state, clock_mono());
+    } else if (family == DECIDING_RULE) {
+        metric_put_labelled(sink, &point, "rule", state->notes->gauges.rule, 1);
+    } else {
+        point.value = value_of(&state->notes->gauges, family);
+        sink->put(sink, &point);
+    }
+}
+
+bool metrics_put_part(struct metric_sink *sink, const struct metric_sources *sources,
+                      struct metric_cursor *cursor)
+{
+    enum revision_family family = (enum revision_family)cursor->family;
+
+    if (!cursor->past_process) {
+        put_process(sink, sources);
+        cursor->past_process = true;
         return true;
     }
     if (cursor->bookmark.serial == 0)
-        put_header(&page->body, SERIES[cursor->series].name, cursor->series == WASTE ? "counter" : "gauge",
-                   SERIES[cursor->series].help);
+        sink->begin(sink, &FAMILIES[family]);
 
     const struct revision_state *state = bookmark_resume(sources->store, &cursor->bookmark);
 
-    for (int written = 0; state && written < SERIES_PER_PART; state = revision_next(state))
-        written += put_series(&page->body, cursor->series, state);
-    if (state)
-        cursor->bookmark = bookmark_at(state);
-    else
-        *cursor = (struct cursor){.series = cursor->series + 1};
-    return cursor->series < SERIES_COUNT;
-}
-
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-
-    return value && *value ? value : NULL;
-}
-
-bool metrics_serve(struct page_server **server, struct ev_loop *loop, struct metric_sources *sources,
-                   const char *bind_address, struct pairs observability, struct err *err)
-{
-    const char *protocol = pairs_get(observability, "metrics-protocol");
-    const char *endpoint = pairs_get(observability, "metrics-endpoint");
-    const char *host = variable("METRICS_PROMETHEUS_HOST"), *port = variable("METRICS_PROMETHEUS_PORT");
-    struct host_port address = {.port = DEFAULT_PORT};
-
-    if (!protocol || !*protocol || streq(protocol, "none"))
-        return true;
-    if (!streq(protocol, "prometheus")) {
-        log_warning(
-            "metrics-protocol \"%s\" is not supported, so there are no metrics; kpad offers prometheus",
-            protocol);
-        return true;
+    for (int count = 0; state && count < REVISIONS_PER_PART; state = revision_next(state)) {
+        if (has_family(state, family)) {
+            put_revision(sink, state, family);
+            count++;
+        }
     }
-    if (endpoint && *endpoint && !host_port_parse(&address, endpoint, err))
-        return err_prefix(err, "metrics-endpoint");
-    if (port && !port_parse(&address.port, port, err))
-        return err_prefix(err, "METRICS_PROMETHEUS_PORT");
-
-    struct page_server_options options = {
-        .address = host            ? host
-                   : *address.host ? address.host
-                                   : bind_address,
-        .port = address.port,
-        .tls_cert = variable("METRICS_PROMETHEUS_TLS_CERT"),
-        .tls_key = variable("METRICS_PROMETHEUS_TLS_KEY"),
-        .tls_client_auth = variable("METRICS_PROMETHEUS_TLS_CLIENT_AUTH"),
-        .tls_client_ca = variable("METRICS_PROMETHEUS_TLS_CLIENT_CA_FILE"),
-        .tls_min_version = variable("METRICS_PROMETHEUS_TLS_MIN_VERSION"),
-        .tls_max_version = variable("METRICS_PROMETHEUS_TLS_MAX_VERSION"),
-        .tls_cipher_suites = variable("METRICS_PROMETHEUS_TLS_CIPHER_SUITES"),
-        .tls_curve_preferences = variable("METRICS_PROMETHEUS_TLS_CURVE_PREFERENCES"),
-        .render = render,
-        .arg = sources,
-    };
-
-    *server = page_server_new(loop, &options, err);
-    return *server || err_prefix(err, "cannot serve metrics");
+    cursor->bookmark = state ? bookmark_at(state) : (struct bookmark){0};
+    return state || ++cursor->family < FAMILY_COUNT;
 }

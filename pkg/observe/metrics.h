@@ -1,9 +1,8 @@
-/* Serves the counters, and each revision's last plan, to Prometheus. */
+/* Every metric: the counters, and each revision's last plan. */
 #pragma once
 
 #include "kube/client.h"
-#include "net/page_server.h"
-#include "observe/counters.h"
+#include "observe/metric_sink.h"
 #include "stats/scraper.h"
 #include "store/store.h"
 
@@ -25,7 +24,14 @@ struct metric_sources {
     void *arg;
 };
 
-/* Sets `*server` if config-observability asks for one. `sources` must outlive it. `bind_address` may be NULL.
- */
-bool metrics_serve(struct page_server **server, struct ev_loop *loop, struct metric_sources *sources,
-                   const char *bind_address, struct pairs observability, struct err *err);
+/* How far one pass over the metrics has come. Zeroed, it is the start. */
+struct metric_cursor {
+    bool past_process;
+    size_t family;
+    struct bookmark bookmark;
+};
+
+/* Puts the next part, which is small enough for one turn of the loop, and returns true while there is more.
+ * The store may change between calls. */
+bool metrics_put_part(struct metric_sink *sink, const struct metric_sources *sources,
+                      struct metric_cursor *cursor);

@@ -19,6 +19,7 @@ void notes_take(const struct snapshot *snapshot)
         .pods = snapshot->pods,
         .desired = demand->pods,
         .requested = snapshot->plan.replicas,
+        .rule = rule_name(snapshot->plan.rule, &snapshot->facts),
         .stable = demand->stable,
         .panic = demand->panic,
         .target = snapshot->settings.target,

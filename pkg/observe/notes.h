@@ -7,6 +7,7 @@
 struct gauges {
     struct pod_counts pods;
     int32_t desired, requested;
+    const char *rule; /* that decides; static, and NULL before the first plan */
     double stable, panic, target, excess_burst;
     double late_share, allowed_share; /* both 0 without a wait goal */
     enum signal signal;

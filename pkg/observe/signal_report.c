@@ -66,7 +66,7 @@ void explain_signals(cJSON *json, const struct facts *facts)
     signal_set_free(unmeasured);
 }
 
-void put_signal_gauges(struct buf *out, const char *start, enum signal_gauge gauge,
+void put_signal_gauges(struct metric_sink *sink, const struct metric_point *revision, enum signal_gauge gauge,
                        const struct signal_set *set)
 {
     for (size_t i = 0; i < set->list->count; i++) {
@@ -78,10 +78,7 @@ void put_signal_gauges(struct buf *out, const char *start, enum signal_gauge gau
             [GAUGE_MISSING] = signal->missing,
         };
 
-        if (!isfinite(values[gauge]))
-            continue;
-        buf_printf(out, "%ssignal=", start);
-        prom_put_quoted(out, signal->spec->name);
-        buf_printf(out, "} %.10g\n", values[gauge]);
+        if (isfinite(values[gauge]))
+            metric_put_labelled(sink, revision, "signal", signal->spec->name, values[gauge]);
     }
 }

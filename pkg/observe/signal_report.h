@@ -1,6 +1,7 @@
 /* A revision's signals as `explain` and the metrics show them. */
 #pragma once
 
+#include "observe/metric_sink.h"
 #include "scaling/signal_set.h"
 
 /* Adds "signals" to a revision's explanation, if it lists any. */
@@ -8,6 +9,6 @@ void explain_signals(cJSON *json, const struct facts *facts);
 
 enum signal_gauge { GAUGE_VALUE, GAUGE_TARGET, GAUGE_DEMAND, GAUGE_MISSING };
 
-/* Appends a line for each signal that has a value for the gauge. `start` is all that precedes its label. */
-void put_signal_gauges(struct buf *out, const char *start, enum signal_gauge gauge,
+/* Puts a series for each signal that has a value for the gauge, with the labels of `revision`. */
+void put_signal_gauges(struct metric_sink *sink, const struct metric_point *revision, enum signal_gauge gauge,
                        const struct signal_set *set);

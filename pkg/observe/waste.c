@@ -107,11 +107,12 @@ void waste_explain(cJSON *json, const struct revision_state *state, msec now)
     }
 }
 
-void waste_put_counters(struct buf *out, const char *start, const struct revision_state *state, msec now)
+void waste_put_counters(struct metric_sink *sink, const struct metric_point *revision,
+                        const struct revision_state *state, msec now)
 {
     const struct waste *waste = state->waste;
 
     for (size_t i = 0; waste && i < waste->count; i++)
-        buf_printf(out, "%srule=\"%s\"} %.3f\n", start, waste->accounts[i].rule,
-                   in_seconds(pod_time_at(waste, &waste->accounts[i], now)));
+        metric_put_labelled(sink, revision, "rule", waste->accounts[i].rule,
+                            in_seconds(pod_time_at(waste, &waste->accounts[i], now)));
 }

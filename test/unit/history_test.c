@@ -75,13 +75,24 @@ static void plan_with(int32_t pods, int32_t demand)
     plan_make(&snapshot.plan, facts);
 }
 
+struct waste_lines {
+    struct metric_sink sink;
+    struct buf text;
+};
+
+static void put_waste_line(struct metric_sink *sink, const struct metric_point *point)
+{
+    buf_printf(&CONTAINER_OF(sink, struct waste_lines, sink)->text, "{%s=\"%s\"} %.3f\n",
+               point->labels[0].key, point->labels[0].value, point->value);
+}
+
 static void assert_waste_after(msec duration, const char *want)
 {
-    struct buf lines = {0};
+    struct waste_lines lines = {.sink.put = put_waste_line};
 
-    waste_put_counters(&lines, "{", &revision, NOW + duration);
-    assert_string_equal(buf_text(&lines), want);
-    buf_free(&lines);
+    waste_put_counters(&lines.sink, &(struct metric_point){0}, &revision, NOW + duration);
+    assert_string_equal(buf_text(&lines.text), want);
+    buf_free(&lines.text);
 }
 
 TEST(a_minimum_and_a_delay_are_each_charged_their_own_pods)
