@@ -133,6 +133,9 @@ static void print_revision(const cJSON *revision)
     row("Pods", "%.0f, of which %.0f ready; the activator is %s the path", number(revision, "replicas"),
         number(revision, "readyPods"), flag(revision, "activatorInPath") ? "in" : "out of");
     row("Because", "%s", text(revision, "reason"));
+    if (JSON_AT(revision, "limited"))
+        row("Limited", "that maximum holds the revision below its demand of %.0f pods",
+            number(JSON_AT(revision, "limited"), "demand"));
     cJSON_ArrayForEach (warning, JSON_AT(revision, "warnings"))
         row("Warning", "%s: %s", text(warning, "reason"), text(warning, "message"));
     row("Routing", "%s; %s%s names it", text(revision, "reachability"), *route ? "Route " : "no Route",

@@ -42,6 +42,15 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A revision could not wake ({{ $labels.reason }}). Its ActivationHealthy condition has the detail.
+      - alert: KpadPodsMissing
+        # The reason is left out, so that a change of it does not restart the wait.
+        expr: max by (k8s_namespace_name, kn_revision_name) (kpad_pods_missing) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.k8s_namespace_name }}/{{ $labels.kn_revision_name }} lacks {{ $value }} of its pods.
+            The PodsAvailable condition of its PodAutoscaler says why.
       - alert: KpadScrapesFailing
         expr: sum(rate(kpad_scrapes_total{result!="succeeded"}[5m])) / sum(rate(kpad_scrapes_total[5m])) > 0.2
         for: 15m

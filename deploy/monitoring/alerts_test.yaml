@@ -12,6 +12,7 @@ tests:
       - {series: 'kpad_wake_duration_seconds_bucket{le="1"}', values: 0+100x60}
       - {series: 'kpad_wake_duration_seconds_bucket{le="+Inf"}', values: 0+100x60}
       - {series: 'kpad_failed_activations_total{reason="OOMKilled"}', values: 3x60}
+      - {series: 'kpad_pods_missing{k8s_namespace_name="default"}', values: 0x30 3x5 0x25}
       - {series: 'kpad_scrapes_total{result="succeeded"}', values: 0+600x60}
       - {series: 'kpad_scrapes_total{result="failed"}', values: 0+30x60}
       - {series: 'kpad_reports_dropped_total{reason="unknown_revision"}', values: 0+5x60}
@@ -28,6 +29,7 @@ tests:
       - {series: 'kpad_wake_duration_seconds_bucket{le="+Inf"}', values: 0+100x60}
       - {series: 'kpad_failed_activations_total{reason="OOMKilled"}', values: 3x35 4x25}
       - {series: 'kpad_failed_activations_total{reason="QuotaExceeded"}', values: _x35 1x25}
+      - {series: 'kpad_pods_missing{k8s_namespace_name="default"}', values: 0x20 3x40}
       - {series: 'kpad_scrapes_total{result="succeeded"}', values: 0+600x60}
       - {series: 'kpad_scrapes_total{result="failed"}', values: 0+300x60}
       - {series: 'kpad_reports_dropped_total{reason="malformed"}', values: 0+120x60}
@@ -39,6 +41,7 @@ tests:
           - {labels: '{alertname="KpadApiErrors"}', value: 1}
           - {labels: '{alertname="KpadWakesSlowly"}', value: 1}
           - {labels: '{alertname="KpadActivationFailed"}', value: 2}
+          - {labels: '{alertname="KpadPodsMissing"}', value: 1}
           - {labels: '{alertname="KpadScrapesFailing"}', value: 1}
           - {labels: '{alertname="KpadDropsReports"}', value: 1}
 

@@ -11,7 +11,20 @@
 #include "scaling/signal_set.h"
 
 /* Ready sums up the ones before it, of which the earlier takes precedence. */
-enum { ACTIVE, SKS_READY, INITIALIZED, READY, HEALTH, SCRAPABLE, SIGNALS, PINNED, GOAL_MET, EDIT_COUNT };
+enum {
+    ACTIVE,
+    SKS_READY,
+    INITIALIZED,
+    READY,
+    HEALTH,
+    AVAILABLE,
+    LIMITED,
+    SCRAPABLE,
+    SIGNALS,
+    PINNED,
+    GOAL_MET,
+    EDIT_COUNT
+};
 
 /* The status that the plan asks for. It points into itself and into the store. */
 struct status {
@@ -21,6 +34,7 @@ struct status {
     struct condition_edit edits[EDIT_COUNT];
     struct condition conditions[EDIT_COUNT];
     struct pin_notice pin;
+    struct shortage_notice available, limited;
     char not_owned[384];
     char missing_signals[2048];
 };
@@ -123,16 +137,13 @@ static const struct condition *signals_condition(struct status *status, const st
 
 static void plan_conditions(struct status *status, const struct snapshot *snapshot)
 {
-    static const char *const TYPES[EDIT_COUNT] = {CONDITION_ACTIVE,
-                                                  CONDITION_SKS_READY,
-                                                  CONDITION_INITIALIZED,
-                                                  CONDITION_READY,
-                                                  CONDITION_ACTIVATION_HEALTHY,
-                                                  CONDITION_PODS_SCRAPABLE,
-                                                  CONDITION_SIGNALS_AVAILABLE,
-                                                  CONDITION_SCALE_PINNED,
-                                                  CONDITION_WAIT_GOAL_MET};
+    static const char *const TYPES[EDIT_COUNT] = {
+        CONDITION_ACTIVE,          CONDITION_SKS_READY,          CONDITION_INITIALIZED,
+        CONDITION_READY,           CONDITION_ACTIVATION_HEALTHY, CONDITION_PODS_AVAILABLE,
+        CONDITION_SCALING_LIMITED, CONDITION_PODS_SCRAPABLE,     CONDITION_SIGNALS_AVAILABLE,
+        CONDITION_SCALE_PINNED,    CONDITION_WAIT_GOAL_MET};
     const struct share *pin = &snapshot->facts.standing.pin;
+    const struct shortage *shortage = &snapshot->state->tenure.shortage;
     struct conditions stored = snapshot->state->autoscaler->object.conditions;
     struct condition *conditions = status->conditions;
     struct condition_edit *edits = status->edits;
@@ -141,6 +152,10 @@ static void plan_conditions(struct status *status, const struct snapshot *snapsh
         edits[i] = (struct condition_edit){.type = TYPES[i], .value = &conditions[i]};
     edits[HEALTH].value = diagnose(&snapshot->facts, snapshot->symptom,
                                    conditions_find(stored, TYPES[HEALTH]), &conditions[HEALTH]);
+    edits[AVAILABLE].value = shortage_of_pods(shortage, &snapshot->facts, snapshot->hindrance,
+                                              conditions_find(stored, TYPES[AVAILABLE]), &status->available);
+    edits[LIMITED].value = shortage_by_maximum(shortage, &snapshot->facts, &snapshot->plan,
+                                               conditions_find(stored, TYPES[LIMITED]), &status->limited);
     edits[SCRAPABLE].value = scrapable_condition(&conditions[SCRAPABLE], snapshot);
     edits[SIGNALS].value = signals_condition(status, snapshot->facts.signals);
     edits[PINNED].value = pin->route ? status_pin_notice(&status->pin, pin->total, pin->ends) : NULL;

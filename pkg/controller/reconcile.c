@@ -10,6 +10,7 @@
 #include "base/crash.h"
 #include "observe/goal_report.h"
 #include "observe/notes.h"
+#include "observe/shortage_report.h"
 #include "observe/waste.h"
 #include "store/routes.h"
 
@@ -66,9 +67,11 @@ static void reconcile_revision(const struct reconciler *reconciler, struct revis
     snapshot_gather(&snapshot, reconciler->store, state, clock_now());
     collector_follow(reconciler->collector, &snapshot);
     plan_make(&snapshot.plan, &snapshot.facts);
+    shortage_follow(&state->tenure.shortage, &snapshot.facts, &snapshot.plan, snapshot.starts);
     apply_plan(reconciler, &snapshot);
     notify_revision_annotations(reconciler->notifier, reconciler->store, state);
     goal_notify(reconciler->notifier, &snapshot);
+    shortage_notify(reconciler->notifier, &snapshot);
     notes_take(&snapshot);
     waste_note(&snapshot);
     log_plan(&snapshot);
@@ -78,6 +81,7 @@ static void reconcile_revision(const struct reconciler *reconciler, struct revis
     next = sooner(next, reconciler->notice(reconciler->notifier, &snapshot), now);
     next = sooner(next, collector_check(&snapshot), now);
     next = sooner(next, scale_due_at(&snapshot), now);
+    next = sooner(next, shortage_deadline(&state->tenure.shortage, &snapshot.facts, snapshot.hindrance), now);
     next = sooner(next, diagnosis_deadline(&snapshot.facts), now);
     if (snapshot.facts.standing.next_change != NEVER)
         next = MIN(next, now + LONGEST_CALENDAR_WAIT);

@@ -13,6 +13,8 @@
 #define CONDITION_ACTIVATOR_IN_PATH "ActivatorEndpointsPopulated"
 /* kpad's own. */
 #define CONDITION_ACTIVATION_HEALTHY "ActivationHealthy"
+#define CONDITION_PODS_AVAILABLE "PodsAvailable"
+#define CONDITION_SCALING_LIMITED "ScalingLimited"
 #define CONDITION_PODS_SCRAPABLE "PodsScrapable"
 #define CONDITION_SIGNALS_AVAILABLE "SignalsAvailable"
 #define CONDITION_SCALE_PINNED "ScalePinned"

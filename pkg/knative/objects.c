@@ -119,19 +119,11 @@ static void decode_revision(struct object *object, const cJSON *json, UNUSED str
 static void decode_deployment(struct object *object, const cJSON *json, UNUSED struct instant now)
 {
     struct deployment *deployment = OBJECT_AS(deployment, object);
-    const cJSON *condition;
 
     deployment->revision_uid = keep_text(&object->arena, label(json, LABEL_REVISION_UID));
     deployment->replicas = MAX(0, json_int32(JSON_AT(json, "spec", "replicas"), 1));
     deployment->ready_replicas = json_int32(JSON_AT(json, "status", "readyReplicas"), 0);
-    deployment->quota_error = "";
-    cJSON_ArrayForEach (condition, JSON_AT(json, "status", "conditions")) {
-        const cJSON *message = JSON_AT(condition, "message");
-
-        if (streq(json_text(JSON_AT(condition, "type")), "ReplicaFailure") &&
-            streq(json_text(JSON_AT(condition, "status")), "True") && strstr(json_text(message), "quota"))
-            deployment->quota_error = keep_text(&object->arena, message);
-    }
+    deployment->failure = replica_failure_decode(&object->arena, JSON_AT(json, "status", "conditions"));
 }
 
 static void decode_sks(struct object *object, const cJSON *json, UNUSED struct instant now)

@@ -6,6 +6,7 @@
 #include "knative/container.h"
 #include "knative/object.h"
 #include "knative/pod.h"
+#include "knative/replica_failure.h"
 #include "knative/rollout_status.h"
 #include "knative/traffic.h"
 
@@ -48,7 +49,7 @@ struct revision {
 struct deployment {
     struct object object;
     const char *revision_uid;
-    const char *quota_error; /* why a quota refuses its pods */
+    struct replica_failure failure;
     int32_t replicas, ready_replicas;
 };
 

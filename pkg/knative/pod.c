@@ -6,8 +6,6 @@
 #include "base/parse.h"
 #include "knative/words.h"
 
-/* A kubelet's message can hold a container's whole last output. */
-#define DETAIL_LIMIT 600
 #define CRASHES_UNTIL_HOPELESS 3
 
 static const cJSON *find_condition(const cJSON *status, const char *type)
@@ -48,14 +46,8 @@ static void blame(struct pod *pod, enum cause cause, const char *quote, const ch
     buf_vprintf(&detail, format, arguments);
     va_end(arguments);
     buf_printf(&detail, "%s%s", *quote ? ": " : ".", quote);
-    if (detail.length > DETAIL_LIMIT) {
-        detail.length = DETAIL_LIMIT;
-        while ((detail.data[detail.length] & 0xc0) == 0x80) /* not within a UTF-8 sequence */
-            detail.length--;
-        buf_puts(&detail, "...");
-    }
     pod->cause = cause;
-    pod->detail = arena_strdup(&pod->object.arena, buf_text(&detail));
+    pod->detail = keep_quote(&pod->object.arena, buf_text(&detail));
     buf_free(&detail);
 }
 
@@ -125,7 +117,40 @@ static void examine(struct pod *pod, const cJSON *spec, const cJSON *status)
         blame(pod, CAUSE_UNSCHEDULABLE, json_text(JSON_AT(scheduled, "message")),
               "No node can run a pod of %s", image);
     blame(pod, CAUSE_NOT_READY, json_text(JSON_AT(find_condition(status, "Ready"), "message")),
-          "No pod of %s got ready in time", image);
+          "A pod of %s did not get ready in time", image);
+}
+
+static bool read_transition(const cJSON *condition, msec *wall)
+{
+    return parse_timestamp(json_text(JSON_AT(condition, "lastTransitionTime")), wall);
+}
+
+/* A kubelet that evicts or rejects a pod gives a reason in its status. A drain or a preemption sets only the
+ * condition DisruptionTarget. */
+static void examine_end(struct pod *pod, const cJSON *status, struct instant now)
+{
+    const cJSON *disruption = find_condition(status, "DisruptionTarget"), *account = status, *condition;
+    msec changed;
+
+    if (!streq(json_text(JSON_AT(status, "phase")), "Failed") || !*json_text(JSON_AT(status, "reason")))
+        account = streq(json_text(JSON_AT(disruption, "status")), "True") ? disruption : NULL;
+    if (!account)
+        return;
+    blame(pod, CAUSE_EVICTED, json_text(JSON_AT(account, "message")), "Kubernetes ended the pod %s (%s)",
+          pod->object.name, json_text(JSON_AT(account, "reason")));
+    pod->evicted_at = pod->object.created;
+    cJSON_ArrayForEach (condition, JSON_AT(status, "conditions"))
+        if (read_transition(condition, &changed))
+            pod->evicted_at = MAX(pod->evicted_at, mono_of_stamp(now, changed));
+}
+
+static msec time_to_ready(const cJSON *status)
+{
+    msec started, ready;
+    bool known = parse_timestamp(json_text(JSON_AT(status, "startTime")), &started) &&
+                 read_transition(find_condition(status, "Ready"), &ready);
+
+    return known && ready >= started ? ready - started : NEVER;
 }
 
 static void decode_cost(struct pod *pod, const cJSON *annotations)
@@ -157,6 +182,9 @@ void pod_decode(struct object *object, const cJSON *json, struct instant now)
     pod->detail = "";
     if (pod->state == POD_PENDING || pod->state == POD_UNREADY)
         examine(pod, JSON_AT(json, "spec"), status);
+    else if (pod->state != POD_READY)
+        examine_end(pod, status, now);
+    pod->start_took = pod->state == POD_READY ? time_to_ready(status) : NEVER;
     pod->failing_since = pod->cause <= CAUSE_CRASH_LOOP ? now.mono : NEVER;
     pod->may_have_served = pod->state == POD_READY || pod->state == POD_UNREADY;
     decode_cost(pod, JSON_AT(metadata, "annotations"));
@@ -166,5 +194,7 @@ void pod_inherit(struct pod *pod, const struct pod *before)
 {
     if (pod->failing_since != NEVER)
         pod->failing_since = MIN(pod->failing_since, before->failing_since);
+    if (before->start_took != NEVER)
+        pod->start_took = before->start_took;
     pod->may_have_served = pod->state == POD_READY || before->may_have_served;
 }

@@ -5,15 +5,18 @@
 
 enum pod_state { POD_READY, POD_UNREADY, POD_PENDING, POD_TERMINATING, POD_ENDED };
 
-/* Why a pod does not get ready. When pods disagree, the earlier cause is the one reported. */
+/* Why a pod is missing or does not get ready. When pods disagree, the earlier cause is the one reported. */
 enum cause {
     CAUSE_IMAGE_PULL,
     CAUSE_BAD_CONFIG,
     CAUSE_OUT_OF_MEMORY,
     CAUSE_CRASH_LOOP,
     CAUSE_QUOTA,
+    CAUSE_FAILED_CREATE,
     CAUSE_UNSCHEDULABLE,
+    CAUSE_EVICTED,
     CAUSE_NOT_READY,
+    CAUSE_FAILED_DELETE,
     CAUSE_NONE
 };
 
@@ -24,6 +27,8 @@ struct pod {
     const char *revision_uid, *ip;
     const char *detail; /* of the cause, as a sentence */
     msec started;       /* on the monotonic clock */
+    msec start_took;    /* from then until it was first ready; or NEVER */
+    msec evicted_at;    /* with CAUSE_EVICTED */
     enum pod_state state;
     enum cause cause;
     msec failing_since;   /* it has shown a cause up to CAUSE_CRASH_LOOP without a break; or NEVER */

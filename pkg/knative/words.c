@@ -2,6 +2,9 @@
 
 #include "knative/names.h"
 
+/* A kubelet's message can hold a container's whole last output. */
+#define QUOTE_LIMIT 600
+
 static const char *const COMMON_WORDS[] = {
     "",
     "Info",
@@ -29,4 +32,18 @@ const char *keep_text(struct arena *arena, const cJSON *string)
         if (*text == *COMMON_WORDS[i] && streq(text, COMMON_WORDS[i]))
             return COMMON_WORDS[i];
     return arena_strdup(arena, text);
+}
+
+const char *keep_quote(struct arena *arena, const char *message)
+{
+    int length = (int)strnlen(message, QUOTE_LIMIT);
+
+    while (length > 0 && (message[length] & 0xc0) == 0x80) /* not within a UTF-8 sequence */
+        length--;
+
+    char *cut = xasprintf("%.*s%s", length, message, message[length] ? "..." : "");
+    const char *kept = arena_strdup(arena, cut);
+
+    free(cut);
+    return kept;
 }

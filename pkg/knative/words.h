@@ -10,6 +10,9 @@
  * object holds take no room in it. */
 const char *keep_text(struct arena *arena, const cJSON *string);
 
+/* The same for a message that is to be quoted, which is cut if it is long. */
+const char *keep_quote(struct arena *arena, const char *message);
+
 /* Places an API timestamp on the monotonic clock. A stamp drops its fraction of a second, so the end of that
  * second is taken: no wait that counts from it is cut short. */
 static inline msec mono_of_stamp(struct instant now, msec wall)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "observe/goal_report.h"
 #include "observe/history.h"
+#include "observe/shortage_report.h"
 #include "observe/signal_report.h"
 #include "observe/waste.h"
 #include "scaling/rollout_words.h"
@@ -155,6 +156,7 @@ static void add_plan(cJSON *json, const struct explainer *explainer, const struc
     put_next(&text, explainer, snapshot);
     add_text(json, "next", &text);
     add_load(cJSON_AddObjectToObject(json, "load"), snapshot);
+    shortage_explain(json, snapshot);
     explain_signals(json, facts);
     goal_explain(json, facts);
     add_rollout(json, facts);

@@ -112,6 +112,7 @@ enum revision_family {
     RPS_PANIC,
     RPS_TARGET,
     DECIDING_RULE, /* from here on, a series has one more label, and a revision may have several */
+    MISSING,
     WASTE,
     PER_SIGNAL, /* the first of the enum signal_gauge */
     FAMILY_COUNT = PER_SIGNAL + GAUGE_MISSING + 1
@@ -171,6 +172,8 @@ static const struct metric_family FAMILIES[FAMILY_COUNT] = {
                               "Requests a second that one pod shall have."),
     [DECIDING_RULE] =
         OWN(METRIC_GAUGE, "kpad_deciding_rule", "1 for the rule that decides the number of pods."),
+    [MISSING] =
+        OWN(METRIC_GAUGE, "kpad_pods_missing", "Pods that are not ready while PodsAvailable is False."),
     [WASTE] = OWN(METRIC_COUNTER, "kpad_waste_pod_seconds_total",
                   "The time that pods ran above demand, by the rule that kept them."),
     [PER_SIGNAL + GAUGE_VALUE] =
@@ -196,6 +199,8 @@ static bool has_family(const struct revision_state *state, enum revision_family 
         return gauges->signal == (family >= RPS_STABLE ? SIGNAL_RPS : SIGNAL_CONCURRENCY);
     if (family == DECIDING_RULE)
         return gauges->rule;
+    if (family == MISSING)
+        return gauges->requested > 0;
     if (family == WASTE)
         return state->waste;
     return family < PER_SIGNAL || tracker_signals(state->tracker);
@@ -233,6 +238,10 @@ static void put_revision(struct metric_sink *sink, const struct revision_state *
                           tracker_signals(state->tracker));
     } else if (family == WASTE) {
         waste_put_counters(sink, &point, state, clock_mono());
+    } else if (family == MISSING) {
+        const char *reason = state->notes->missing.reason;
+
+        metric_put_labelled(sink, &point, "reason", reason ? reason : "", state->notes->missing.pods);
     } else if (family == DECIDING_RULE) {
         metric_put_labelled(sink, &point, "rule", state->notes->gauges.rule, 1);
     } else {

@@ -16,10 +16,14 @@ struct gauges {
 
 struct notes {
     struct gauges gauges;
-    bool told_of_delay, told_of_unclaimed, told_of_quota;
+    bool told_of_delay, told_of_maximum, told_of_unclaimed, told_of_quota;
     uint8_t told_of_steps;               /* a bit for each step of the present rollout */
     const struct condition *goal_missed; /* as last told; static, or NULL */
     double woken;                        /* monotonic seconds of the report that found it at zero, or 0 */
+    struct {
+        const char *reason; /* static; NULL unless PodsAvailable is False */
+        int32_t pods;
+    } missing;
     struct {
         int32_t from, to;
         msec since; /* NEVER once it is logged */

@@ -55,8 +55,8 @@ void notify_scaled(struct notifier *notifier, struct revision_state *state, stru
 void notify_failure(struct notifier *notifier, struct revision_state *state, const char *cause,
                     const char *detail)
 {
-    for (enum cause known = 0; known < CAUSE_NONE; known++)
-        notifier->counters->failed_activations[known] += streq(cause_name(known), cause);
+    if (cause_named(cause) != CAUSE_NONE)
+        notifier->counters->failed_activations[cause_named(cause)]++;
     notify_warning(notifier, state, "ActivationFailed", "no pod gets ready: %s: %s", cause, detail);
 }
 

@@ -15,11 +15,16 @@ struct symptom {
 /* Each keeps the more telling symptom. */
 void symptom_add_pod(struct symptom *symptom, const struct pod *pod);
 void symptom_add_deployment(struct symptom *symptom, const struct deployment *deployment);
+/* After the pods. An evicted pod can linger for days, so it counts only if pods have been missing since. */
+void symptom_add_eviction(struct symptom *symptom, const struct pod *pod, msec missing_since);
+/* What to report when pods are overdue, even if nothing shows why. */
+struct symptom symptom_or_absence(struct symptom symptom);
 /* Whether the pods are failing, as opposed to waiting or being retried. */
 bool symptom_is_failure(struct symptom symptom, msec now);
 
 /* The condition's reason. Static. */
 const char *cause_name(enum cause cause);
+enum cause cause_named(const char *reason); /* or CAUSE_NONE */
 
 /* When a revision that shows no failure is diagnosed all the same, or NEVER. */
 msec diagnosis_deadline(const struct facts *facts);

@@ -156,7 +156,7 @@ static void add_peer(struct handover *handover, const struct revision_state *sta
     *peer = (struct peer){
         .name = state->item.name,
         .named = is_named(state),
-        .over_quota = state->deployment && *state->deployment->quota_error,
+        .over_quota = state->deployment && state->deployment->failure.cause == CAUSE_QUOTA,
         .replicas = revision_replicas(state),
         .status = status_of(state),
     };

@@ -6,6 +6,7 @@
 
 #include "knative/objects.h"
 #include "scaling/peak.h"
+#include "scaling/shortage.h"
 #include "settings/service_settings.h"
 
 /* What is reconciled as one: a revision, or a Service with its Route. */
@@ -43,6 +44,7 @@ struct configuration {
 struct tenure {
     bool managed, has_scaled;
     struct mark inherited; /* when it began, and the replicas that it found */
+    struct shortage shortage;
     int32_t ordered;       /* the replicas of a scale-up that may yet be stored, or 0 */
     msec announcing_since; /* a scale-up that other replicas must hear of first; or 0 */
 };

@@ -4,11 +4,30 @@
 #include "store/handovers.h"
 #include "store/routes.h"
 
+static void gather_symptoms(struct snapshot *snapshot)
+{
+    const struct revision_state *state = snapshot->state;
+    const struct shortage *shortage = &state->tenure.shortage;
+    msec missing_since = MIN(snapshot->starts.waiting_since,
+                             shortage->ordered > 0 ? shortage->missing_since : snapshot->facts.now.mono);
+
+    for (size_t i = 0; i < state->pod_count; i++)
+        if (revision_has_pod(state, state->pods[i]))
+            symptom_add_eviction(&snapshot->symptom, state->pods[i], missing_since);
+    snapshot->hindrance = snapshot->symptom;
+    if (state->deployment)
+        symptom_add_deployment(&snapshot->hindrance, state->deployment);
+    /* A quota that lets some pods start does not keep the revision from waking. */
+    if (snapshot->pods.not_ready == snapshot->pods.terminating)
+        snapshot->symptom = snapshot->hindrance;
+}
+
 static void gather_pods(struct snapshot *snapshot)
 {
     const struct revision_state *state = snapshot->state;
 
     snapshot->pods = (struct pod_counts){0};
+    snapshot->starts = NO_POD_STARTS;
     snapshot->symptom = NO_SYMPTOM;
     snapshot->facts.last_progress = LONG_AGO;
     for (size_t i = 0; i < state->pod_count; i++) {
@@ -22,11 +41,10 @@ static void gather_pods(struct snapshot *snapshot)
         snapshot->pods.terminating += pod->state == POD_TERMINATING;
         if (pod->state == POD_READY)
             snapshot->facts.last_progress = MAX(snapshot->facts.last_progress, pod->started);
+        pod_starts_add(&snapshot->starts, pod, &snapshot->settings);
         symptom_add_pod(&snapshot->symptom, pod);
     }
-    /* A quota that lets some pods start does not keep the revision from waking. */
-    if (state->deployment && snapshot->pods.not_ready == snapshot->pods.terminating)
-        symptom_add_deployment(&snapshot->symptom, state->deployment);
+    gather_symptoms(snapshot);
     snapshot->facts.ready = snapshot->pods.ready;
     snapshot->facts.replicas = revision_replicas(state);
 }

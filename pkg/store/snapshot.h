@@ -15,7 +15,9 @@ struct snapshot {
     struct revision_state *state;
     struct settings settings;
     struct pod_counts pods;
-    struct symptom symptom;
+    struct pod_starts starts;
+    struct symptom symptom;   /* why no pod is ready */
+    struct symptom hindrance; /* why not all are */
     enum kind foreign; /* the kind of an object of its name that belongs to someone else, or KIND_COUNT */
     struct handover handover;
     struct facts facts;
