@@ -96,7 +96,8 @@ static void stop_at_an_error(struct ev_loop *loop, ev_timer *timer, UNUSED int e
 
 static bool list(struct cleanup *cleanup, enum kind kind, const char *namespace)
 {
-    static const struct kube_watch_handler HANDLER = {list_begins, present, deleted, list_ends, NULL};
+    static const struct kube_watch_handler HANDLER = {
+        .list_begins = list_begins, .present = present, .deleted = deleted, .list_ends = list_ends};
     struct kube_selection selection = {.resource = &RESOURCES[kind],
                                        .namespace = kind == KIND_CONFIG_MAP ? namespace : NULL,
                                        .label_selector = kind == KIND_POD ? LABEL_REVISION_UID : NULL};

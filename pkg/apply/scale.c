@@ -120,12 +120,23 @@ static bool answered(struct write_context *context, struct work_item *item, cons
     return false;
 }
 
+/* Load may return while a scale-down waits in an admission webhook. */
+static void withdraw_regretted_scale_down(const struct snapshot *snapshot)
+{
+    struct work_item *item = &snapshot->state->item;
+    const struct write *write = writer_write_in_flight(item, KIND_DEPLOYMENT);
+
+    if (write && write->to < snapshot->facts.replicas && write->to < snapshot->plan.replicas)
+        writer_withdraw(item, KIND_DEPLOYMENT);
+}
+
 void scale_sync(struct writer *writer, const struct snapshot *snapshot)
 {
     static const struct write_handler HANDLER = {KIND_DEPLOYMENT, compose, answered};
     int32_t replicas = snapshot->facts.replicas;
     struct tenure *tenure = &snapshot->state->tenure;
 
+    withdraw_regretted_scale_down(snapshot);
     if (!must_announce(snapshot))
         tenure->announcing_since = 0;
     else if (tenure->announcing_since == 0)

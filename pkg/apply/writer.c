@@ -33,6 +33,8 @@ static const size_t SLOTS[URGENCY_COUNT] = {
 /* Writes to pods and to Knative's kinds pass webhooks of their own, and hang when those do. Together they
  * must leave room for scaling. */
 #define SLOTS_BESIDE_SCALING 10
+/* Requests wait for a wake-up, so nothing else may take its last slots. */
+#define SLOTS_BESIDE_WAKING 14
 
 enum job_phase { JOB_WAITING, JOB_SENT, JOB_RESTING, JOB_STALE, JOB_DONE };
 
@@ -142,6 +144,13 @@ static void rest(struct write_job *job, enum job_phase phase, msec at_least)
     timer_restart(job->writer->options.loop, &job->rest, MAX(at_least, delay));
 }
 
+static void finish(struct write_job *job)
+{
+    job->phase = JOB_DONE;
+    clear_write(&job->write);
+    timer_restart(job->writer->options.loop, &job->rest, REPEAT_MEMORY);
+}
+
 static void handle_failure(struct write_job *job, const struct kube_reply *reply)
 {
     struct writer *writer = job->writer;
@@ -183,9 +192,7 @@ static void handle_success(struct write_job *job, const struct kube_reply *reply
     }
     job->stored_digest = job->digest;
     job->failures = 0;
-    job->phase = JOB_DONE;
-    clear_write(&job->write);
-    timer_restart(options->loop, &job->rest, REPEAT_MEMORY);
+    finish(job);
 }
 
 static void send_all(struct writer *writer);
@@ -236,7 +243,10 @@ static void send_one(struct write_job *job)
     clear_write(write);
     if (held_until <= clock_mono() ||
         !job->handler->compose(&writer->context, job->item, job->template, write)) {
-        free_job(job);
+        if (job->stored_digest)
+            finish(job);
+        else
+            free_job(job);
         return;
     }
 
@@ -289,6 +299,7 @@ static bool has_slot(const struct writer *writer, enum urgency urgency)
     bool scales = urgency == URGENCY_WAKE || urgency == URGENCY_SCALE_UP || urgency == URGENCY_SCALE_DOWN;
 
     return writer->in_flight < IN_FLIGHT_LIMIT && sent[urgency] < SLOTS[urgency] &&
+           (urgency == URGENCY_WAKE || writer->in_flight - sent[URGENCY_WAKE] < SLOTS_BESIDE_WAKING) &&
            (scales || sent[URGENCY_PATH] + sent[URGENCY_COST] + sent[URGENCY_ROUTINE] < SLOTS_BESIDE_SCALING);
 }
 
@@ -404,6 +415,21 @@ bool writer_has_job(const struct work_item *item, enum kind kind)
     const struct write_job *job = find_job(item, kind);
 
     return job && job->phase != JOB_DONE;
+}
+
+const struct write *writer_write_in_flight(const struct work_item *item, enum kind kind)
+{
+    const struct write_job *job = find_job(item, kind);
+
+    return job && job->phase == JOB_SENT ? &job->write : NULL;
+}
+
+void writer_withdraw(struct work_item *item, enum kind kind)
+{
+    struct write_job *job = find_job(item, kind);
+
+    resume_in(job->writer, 0);
+    free_job(job);
 }
 
 void writer_object_changed(struct work_item *item, enum kind kind)

@@ -82,6 +82,11 @@ void writer_request(struct writer *writer, struct work_item *item, const struct 
 /* Whether a write of that kind has been asked for, and is not yet stored. */
 bool writer_has_job(const struct work_item *item, enum kind kind);
 
+/* The write of that kind that awaits its answer, or NULL. Its names and body are gone. */
+const struct write *writer_write_in_flight(const struct work_item *item, enum kind kind);
+/* Hangs up on it, which makes the API server drop it unless it is already being stored. */
+void writer_withdraw(struct work_item *item, enum kind kind);
+
 /* Ends the wait of a write that failed for a stale version. */
 void writer_object_changed(struct work_item *item, enum kind kind);
 /* Abandons the item's writes. */

@@ -176,8 +176,8 @@ static void on_spread(struct ev_loop *loop UNUSED, ev_timer *timer, int events U
 
 static void contend(struct buckets *buckets)
 {
-    static const struct kube_watch_handler handler = {on_list_edge, on_present, on_deleted, on_list_edge,
-                                                      NULL};
+    static const struct kube_watch_handler handler = {
+        .list_begins = on_list_edge, .present = on_present, .deleted = on_deleted, .list_ends = on_list_edge};
     bool several = buckets->config.count > 1;
     for (int i = 0; i < buckets->config.count; i++) {
         struct lease_options options = {

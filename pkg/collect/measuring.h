@@ -16,6 +16,7 @@ struct measuring {
     msec stable_window;
     struct signal_reader *signals;   /* NULL unless the revision lists any */
     struct scraper *unready_scraper; /* NULL while there are no such pods */
+    size_t unready_count;
     msec unready_asked;
 
     /* Before pods are removed. */

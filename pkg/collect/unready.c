@@ -25,6 +25,9 @@ void unready_follow(struct measuring *measuring)
                             state->sks->private_service_name, NULL, NULL);
         scraper_set_pods(measuring->unready_scraper, pods, count);
     }
+    if (measuring->unready_scraper && count > measuring->unready_count)
+        tracker_pod_turned_unready(state->tracker, clock_mono());
+    measuring->unready_count = count;
     free(pods);
 }
 
@@ -35,6 +38,9 @@ static void measured(void *arg, const struct scrape_result *result, const struct
 
     for (size_t i = 0; i < count; i++)
         in_flight += pods[i].concurrency;
+    /* The one that did not answer may be the busy one. */
+    if (in_flight == 0 && count < measuring->unready_count)
+        return;
 
     double proxied = in_flight > 0 ? in_flight * result->proxied_concurrency / result->concurrency : 0;
 

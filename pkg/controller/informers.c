@@ -155,6 +155,13 @@ static void modified(void *arg, const cJSON *json)
     present(arg, json, false);
 }
 
+static void went_back(void *arg)
+{
+    const struct informer *informer = arg;
+
+    informers_distrust(informer->all);
+}
+
 /* A deleted ConfigMap keeps its last values, as in Knative. */
 static void deleted(void *arg, const cJSON *json)
 {
@@ -186,7 +193,8 @@ static void list_ends(void *arg)
 
 struct informers *informers_new(const struct informers_options *options)
 {
-    static const struct kube_watch_handler HANDLER = {list_begins, present, deleted, list_ends, modified};
+    static const struct kube_watch_handler HANDLER = {list_begins, present,  deleted,
+                                                      list_ends,   modified, went_back};
     struct informers *all = xcalloc(1, sizeof *all);
 
     all->options = *options;

@@ -27,7 +27,8 @@ struct kube_watch {
     ev_timer timer; /* the next request: a retry, or the replacement of a silent watch */
     msec began;
     bool heard;
-    bool vouched; /* the server has just shown that it has reached `version` */
+    bool checking; /* `call` asks the server for its version */
+    bool vouched;  /* the server has just shown that it has reached `version` */
     unsigned failures;
     struct log_throttle complaints;
 };
@@ -47,6 +48,7 @@ static void hang_up(struct kube_watch *watch)
 {
     kube_cancel(watch->call);
     watch->call = NULL;
+    watch->checking = false;
 }
 
 static void forget_position(struct kube_watch *watch)
@@ -203,6 +205,8 @@ static void on_version_checked(void *arg, const struct kube_reply *reply)
             "the version of %s has gone back from %s to %s, as after a restore of etcd; listing them again",
             watch->selection.resource->plural, watch->version, current);
         forget_position(watch);
+        if (watch->handler->went_back)
+            watch->handler->went_back(watch->arg);
     }
     resume_in(watch, 0);
 }
@@ -224,6 +228,7 @@ static void on_timer(struct ev_loop *loop UNUSED, ev_timer *timer, int events UN
     bool listing = !watch->version;
     hang_up(watch);
     if (!listing && !watch->vouched) {
+        watch->checking = true;
         watch->call = kube_stream(watch->kube, &request, "limit=1", NULL, on_version_checked, watch);
         return;
     }
@@ -286,6 +291,6 @@ void kube_watch_resync(struct kube_watch *watch)
 
 void kube_watch_reopen(struct kube_watch *watch)
 {
-    if (watch->version && watch->call)
+    if (watch->version && watch->call && !watch->checking)
         resume_in(watch, 0);
 }

@@ -16,6 +16,9 @@ struct kube_watch_handler {
     void (*list_ends)(void *arg);
     /* May be NULL. Takes the MODIFIED events in place of `present`. */
     void (*modified)(void *arg, const cJSON *object);
+    /* May be NULL. The server's versions have gone back, so other watches may be wrong too. A list follows.
+     */
+    void (*went_back)(void *arg);
 };
 
 /* The strings and the resource must outlive the watch. */

@@ -364,6 +364,12 @@ bool tracker_scraped(struct tracker *tracker, msec now, struct load total, struc
     return was_blind;
 }
 
+void tracker_pod_turned_unready(struct tracker *tracker, msec now)
+{
+    if (!load_is_zero(tracker->level))
+        tracker->unready_busy_since = tracker->unready_busy_seen = now;
+}
+
 void tracker_scraped_unready(struct tracker *tracker, msec now, double in_flight, double proxied)
 {
     bool was_busy = has_busy_unready_pods(tracker, now);

@@ -29,6 +29,29 @@ def test_a_write_may_take_longer_than_a_lease_lasts(kpad, shop):
     assert len(kpad.api.writes(SCALE)) == 1
 
 
+def test_a_stuck_scale_down_is_withdrawn_when_the_pods_are_wanted_again(kpad, shop):
+    app = shop.deploy(scaling(min_scale=2))
+    app.runs(2)
+    stuck = kpad.api.inject(Fault("PATCH", SCALE, delay=120))
+    app.annotate(scaling(min_scale=1, max_scale=1))
+    eventually(lambda: stuck.hits, "the scale-down")
+    app.annotate(scaling(min_scale=3, max_scale=3))
+    app.reaches(3)
+    assert kpad.metric("kpad_api_errors_total", code="0") == 0, "the scale-up waited for a time-out"
+
+
+def test_stuck_scale_ups_leave_room_for_a_wake_up(cluster, kpad, shop):
+    others = [cluster.service(f"other{number}").deploy(scaling(min_scale=1)) for number in range(16)]
+    app = shop.deploy_asleep()
+    stuck = kpad.api.inject(Fault("PATCH", "/deployments/other", times=None, delay=120))
+    for other in others:
+        other.annotate(scaling(min_scale=2))
+    eventually(lambda: stuck.hits >= 14 and kpad.metric("kpad_queue_depth") >= 2, "the scale-ups to pile up")
+    app.load(1)
+    app.reaches(1)
+    assert kpad.metric("kpad_api_errors_total", code="0") == 0, "the wake-up waited for a time-out"
+
+
 def test_stuck_deletion_costs_take_few_connections_and_hold_up_no_scale_down(cluster, kpad):
     apps = [cluster.service(f"shop{n}").deploy(scaling(min_scale=8, target_burst_capacity=0)) for n in range(12)]
     for app in apps:

@@ -169,6 +169,19 @@ TEST(requests_on_unready_pods_count_once)
     assert_int_equal(f.unready_busy_until, LONG_AGO);
 }
 
+TEST(a_pod_that_turns_unready_under_load_is_busy_until_it_is_asked)
+{
+    FOR(2, .ready = 1, .scrapes = 2);
+    tracker_pod_turned_unready(tracker, f.now.mono);
+    FOR(2, .ready = 1, .direct = 10, .pods = 1, .scrapes = 2);
+    assert_int_equal(f.unready_busy_until, LONG_AGO);
+    tracker_pod_turned_unready(tracker, f.now.mono);
+    FOR(2, .ready = 1, .direct = 10, .pods = 1, .scrapes = 2);
+    assert_int_equal(f.unready_busy_until, NOW + 4 * SECOND + f.request_timeout);
+    FOR(2, .ready = 1, .direct = 10, .pods = 1, .scrapes = 2);
+    assert_int_equal(f.unready_busy_until, LONG_AGO);
+}
+
 TEST(without_reports_the_pods_speak_for_the_proxied_load)
 {
     s.burst_capacity = -1;
@@ -222,6 +235,7 @@ int main(void)
         CASE(pods_from_before_that_cannot_be_scraped_are_not_waited_for),
         CASE(an_unrouted_revision_is_abandoned_once_no_request_can_be_left),
         CASE(requests_on_unready_pods_count_once),
+        CASE(a_pod_that_turns_unready_under_load_is_busy_until_it_is_asked),
         CASE(without_reports_the_pods_speak_for_the_proxied_load),
         CASE(seconds_that_the_process_slept_through_were_not_idle),
         CASE(a_panic_keeps_its_peak_for_a_stable_window),
