@@ -149,15 +149,18 @@ static void add_pods(struct peer *peer, const struct revision_state *state)
     }
 }
 
-static void add_peer(struct handover *handover, const struct revision_state *state)
+static void add_peer(struct handover *handover, const struct revision_state *state, bool own)
 {
+    if (own)
+        handover->own = handover->count;
+
     struct peer *peer = &handover->peers[handover->count++];
 
     *peer = (struct peer){
         .name = state->item.name,
         .named = is_named(state),
         .over_quota = state->deployment && state->deployment->failure.cause == CAUSE_QUOTA,
-        .replicas = revision_replicas(state),
+        .replicas = own ? revision_replicas(state) : revision_replicas_ordered(state),
         .status = status_of(state),
     };
     add_traffic(peer, handover, state, state->links);
@@ -220,10 +223,8 @@ bool handovers_gather(struct handover *handover, const struct store *store, stru
     qsort((void *)siblings.states, siblings.count, sizeof(struct revision_state *), by_name);
 
     *handover = (struct handover){.settled = true, .gradual = is_gradual(store, state)};
-    for (size_t i = 0; i < siblings.count; i++) {
-        handover->own = siblings.states[i] == state ? i : handover->own;
-        add_peer(handover, siblings.states[i]);
-    }
+    for (size_t i = 0; i < siblings.count; i++)
+        add_peer(handover, siblings.states[i], siblings.states[i] == state);
     for (size_t i = 0; i < siblings.count; i++)
         handover->peers[i].draining =
             !handover->settled && handover->peers[i].percent == 0 && is_still_claimed(siblings.states[i]);

@@ -86,6 +86,7 @@ def test_a_service_minimum_rolls_out_within_a_quota(cluster, shop):
     shop.annotate(serving(service_min_scale=4))
     old = shop.deploy()
     old.runs(4)
+    gets_the_traffic(shop, old)
     new = shop.deploy()
     new.runs(4)
     old.reaches(0)
@@ -96,6 +97,7 @@ def test_two_gpus_roll_two_pods_across_a_restart(cluster, kpad, shop):
     cluster.world.node.quota = 2
     budget = example("rollout-budget.yaml")
     old = shop.deploy(budget)
+    gets_the_traffic(shop, old)
     new = shop.deploy(budget, failure=Failure.STARTING)
     old.runs(1)
     eventually(lambda: len(new.workload.pods) == 1, "a new pod in the old one's place")
@@ -124,6 +126,7 @@ def test_with_a_rollout_duration_old_pods_leave_only_as_their_share_falls(cluste
 def test_the_old_revision_gets_its_pods_back_when_the_new_one_fails(shop):
     budget = scaling(min_scale=3, rollout_max_surge=0, rollout_max_unavailable=1)
     old = shop.deploy(budget)
+    gets_the_traffic(shop, old)
     new = shop.deploy(budget, failure=Failure.STARTING)
     old.runs(2)
     new.fail(Failure.CRASH_LOOP)
