@@ -21,12 +21,12 @@ static const char HELP[] =
     "\n"
     "Usage: kpad cleanup [FLAG]...\n"
     "\n"
-    "It lists the settings that Knative would ignore or refuse, which are yours to change, and the "
-    "conditions\n"
-    "and pod deletion costs that kpad wrote. Stop kpad first, or it writes them again.\n"
+    "It lists the settings that Knative would ignore or refuse, which are yours to change, and the\n"
+    "conditions, status annotations and pod deletion costs that kpad wrote. Stop kpad first, or it writes\n"
+    "them again.\n"
     "\n"
     "Flags:\n"
-    "  --apply                remove those conditions and costs\n"
+    "  --apply                remove those conditions, annotations and costs\n"
     "  --kubeconfig FILE      default: $KUBECONFIG, then ~/.kube/config, then the pod's service account\n"
     "  -n, --namespace NAME   Knative's namespace (default: $SYSTEM_NAMESPACE, or knative-serving)\n";
 

@@ -81,6 +81,10 @@ static void remove_status_annotations(cJSON *status, const struct autoscaler *au
 {
     if (autoscaler->published_demand != UNSTATED)
         remove_status_annotation(status, &autoscaler->object, ANNOTATION_DEMAND);
+    if (autoscaler->published_order != UNSTATED)
+        remove_status_annotation(status, &autoscaler->object, ANNOTATION_ORDERED);
+    if (*autoscaler->summary)
+        remove_status_annotation(status, &autoscaler->object, ANNOTATION_SUMMARY);
     if (autoscaler->rollout != &NO_ROLLOUT_STATUS)
         remove_status_annotation(status, &autoscaler->object, ANNOTATION_ROLLOUT);
 }

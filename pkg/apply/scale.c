@@ -94,8 +94,8 @@ static bool compose(struct write_context *context, struct work_item *item, UNUSE
     return true;
 }
 
-static bool answered(struct write_context *context, struct work_item *item, const struct write *write,
-                     const struct kube_reply *reply)
+bool scale_answered(struct write_context *context, struct work_item *item, const struct write *write,
+                    const struct kube_reply *reply)
 {
     struct revision_state *state = as_revision_state(item);
 
@@ -113,6 +113,7 @@ static bool answered(struct write_context *context, struct work_item *item, cons
         return false;
     state->tenure.has_scaled = true;
     state->tenure.announcing_since = 0;
+    state->tenure.at_zero = false;
     cache_set_replicas(context->store, state, write->to, version_of(reply->body));
     deletion_cost_release(state);
     notify_scaled(context->notifier, state,
@@ -132,7 +133,7 @@ static void withdraw_regretted_scale_down(const struct snapshot *snapshot)
 
 void scale_sync(struct writer *writer, const struct snapshot *snapshot)
 {
-    static const struct write_handler HANDLER = {KIND_DEPLOYMENT, compose, answered};
+    static const struct write_handler HANDLER = {KIND_DEPLOYMENT, compose, scale_answered};
     int32_t replicas = snapshot->facts.replicas;
     struct tenure *tenure = &snapshot->state->tenure;
 

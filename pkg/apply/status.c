@@ -9,6 +9,7 @@
 #include "scaling/goal_words.h"
 #include "scaling/rollout.h"
 #include "scaling/signal_set.h"
+#include "scaling/succession.h"
 
 /* Ready sums up the ones before it, of which the earlier takes precedence. */
 enum {
@@ -31,6 +32,7 @@ struct status {
     const char *service_name, *metrics_service_name;
     int32_t desired_scale, actual_scale, demand, ordered;
     struct rollout_status rollout;
+    enum summary_state summary; /* where all else is as stored */
     struct condition_edit edits[EDIT_COUNT];
     struct condition conditions[EDIT_COUNT];
     struct pin_notice pin;
@@ -176,8 +178,6 @@ static bool plan_status(struct status *status, const struct snapshot *snapshot)
     const struct plan *plan = &snapshot->plan;
     bool networked = snapshot->facts.networked;
 
-    if (!snapshot->state->deployment)
-        return false;
     /* The names are never withdrawn: Knative would take the revision for one that has not started. */
     status->service_name = networked ? sks->service_name : stored->service_name;
     status->metrics_service_name = networked ? sks->private_service_name : stored->metrics_service_name;
@@ -222,6 +222,44 @@ static void add_annotations(cJSON *json, const struct status *status, const stru
         publish(json, ANNOTATION_ROLLOUT, rollout_status_encode(&status->rollout));
 }
 
+static struct succession succession_of(const struct snapshot *snapshot)
+{
+    const struct revision_state *state = snapshot->state;
+
+    return (struct succession){state->autoscaler->summary,
+                               state->autoscaler->object.uid,
+                               state->tracker,
+                               &snapshot->facts,
+                               &snapshot->plan,
+                               state->tenure.raised_at};
+}
+
+/* The summary goes with every write of the status, and seldom needs one of its own. */
+static void add_summary(cJSON *json, const struct snapshot *snapshot)
+{
+    struct succession succession = succession_of(snapshot);
+    char *text = succession_summary(&succession);
+
+    if (!streq(text, succession.stored))
+        publish(json, ANNOTATION_SUMMARY, *text ? cJSON_CreateString(text) : cJSON_CreateNull());
+    free(text);
+}
+
+/* Returns whether there is anything to write. */
+static bool plan_write(struct status *status, const struct snapshot *snapshot)
+{
+    if (!snapshot->state->deployment)
+        return false;
+    status->summary = SUMMARY_WILL_DO;
+    if (plan_status(status, snapshot))
+        return true;
+
+    struct succession succession = succession_of(snapshot);
+
+    status->summary = succession_check(&succession);
+    return status->summary != SUMMARY_WILL_DO;
+}
+
 static bool compose(struct write_context *context, struct work_item *item, UNUSED const cJSON *template,
                     struct write *write)
 {
@@ -229,7 +267,7 @@ static bool compose(struct write_context *context, struct work_item *item, UNUSE
     struct status status;
 
     if (!snapshot_take(&snapshot, context->store, as_revision_state(item), clock_now()) ||
-        !plan_status(&status, &snapshot))
+        !plan_write(&status, &snapshot))
         return false;
 
     const struct autoscaler *stored = snapshot.state->autoscaler;
@@ -241,6 +279,9 @@ static bool compose(struct write_context *context, struct work_item *item, UNUSE
     json_add_integer(json, "actualScale", status.actual_scale);
     json_add_integer(json, "observedGeneration", stored->object.generation);
     add_annotations(json, &status, stored);
+    add_summary(json, &snapshot);
+    if (status.summary == SUMMARY_TOO_LOW)
+        snapshot.state->tenure.raised_at = snapshot.facts.now.mono;
     if (status.edits[HEALTH].value == &status.conditions[HEALTH]) {
         write->rule = status.conditions[HEALTH].reason;
         write->reason = xstrdup(status.conditions[HEALTH].message);
@@ -261,6 +302,6 @@ void status_sync(struct writer *writer, const struct snapshot *snapshot)
     static const struct write_handler HANDLER = {KIND_AUTOSCALER, compose, answered};
     struct status status;
 
-    if (plan_status(&status, snapshot))
+    if (plan_write(&status, snapshot))
         writer_request(writer, &snapshot->state->item, &HANDLER, URGENCY_ROUTINE);
 }

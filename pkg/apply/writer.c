@@ -21,6 +21,8 @@
 #define WRITE_TIMEOUT (40 * SECOND)
 /* A job is remembered for this long after its write, to see whether the same is asked for again. */
 #define REPEAT_MEMORY (2 * SECOND)
+/* A write that needs no Lease must leave this soon after it was composed. */
+#define UNLEASED_LIFE (3 * SECOND)
 
 static const size_t SLOTS[URGENCY_COUNT] = {
     [URGENCY_WAKE] = IN_FLIGHT_LIMIT,
@@ -47,6 +49,7 @@ struct write_job {
     const struct write_handler *handler;
     enum urgency urgency;
     enum job_phase phase;
+    bool needs_lease;
     unsigned failures;              /* in a row; a write that had to be repeated is one */
     uint64_t digest, stored_digest; /* of the write, and of the last one that was stored */
     msec waiting_since;
@@ -237,7 +240,8 @@ static void send_one(struct write_job *job)
 {
     struct writer *writer = job->writer;
     struct write *write = &job->write;
-    msec held_until = writer->options.held_until(writer->options.arg, job->item);
+    msec held_until = job->needs_lease ? writer->options.held_until(writer->options.arg, job->item)
+                                       : clock_mono() + UNLEASED_LIFE;
 
     leave_phase(job);
     clear_write(write);
@@ -385,13 +389,17 @@ size_t writer_in_flight(const struct writer *writer)
     return writer->in_flight;
 }
 
-void writer_request(struct writer *writer, struct work_item *item, const struct write_handler *handler,
-                    enum urgency urgency)
+static void request(struct writer *writer, struct work_item *item, const struct write_handler *handler,
+                    enum urgency urgency, bool needs_lease)
 {
     struct write_job *job = find_job(item, handler->kind);
 
     if (!writer_writes(writer))
         return;
+    if (job && job->handler != handler) {
+        free_job(job);
+        job = NULL;
+    }
     if (!job) {
         job = xcalloc(1, sizeof *job);
         *job = (struct write_job){.writer = writer, .item = item, .handler = handler, .phase = JOB_RESTING};
@@ -402,12 +410,25 @@ void writer_request(struct writer *writer, struct work_item *item, const struct 
     }
     leave_phase(job);
     job->urgency = urgency;
+    job->needs_lease = needs_lease;
     enqueue(job);
     /* The rest can wait for the end of this turn, when all that is urgent has shown itself. */
     if (urgency == URGENCY_WAKE)
         send_all(writer);
     else
         resume_in(writer, 0);
+}
+
+void writer_request(struct writer *writer, struct work_item *item, const struct write_handler *handler,
+                    enum urgency urgency)
+{
+    request(writer, item, handler, urgency, true);
+}
+
+void writer_request_without_lease(struct writer *writer, struct work_item *item,
+                                  const struct write_handler *handler)
+{
+    request(writer, item, handler, URGENCY_WAKE, false);
 }
 
 bool writer_has_job(const struct work_item *item, enum kind kind)
@@ -443,12 +464,23 @@ void writer_object_changed(struct work_item *item, enum kind kind)
     }
 }
 
-void writer_forget(struct work_item *item)
+static void forget(struct work_item *item, bool all)
 {
     if (item->jobs)
         resume_in(item->jobs->writer, 0);
     for (struct write_job *job = item->jobs, *next; job; job = next) {
         next = job->sibling;
-        free_job(job);
+        if (all || job->needs_lease)
+            free_job(job);
     }
+}
+
+void writer_forget(struct work_item *item)
+{
+    forget(item, true);
+}
+
+void writer_forget_leased(struct work_item *item)
+{
+    forget(item, false);
 }

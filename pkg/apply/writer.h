@@ -79,6 +79,9 @@ size_t writer_in_flight(const struct writer *writer);
 /* The item is queued for a new plan once the write has been stored. */
 void writer_request(struct writer *writer, struct work_item *item, const struct write_handler *handler,
                     enum urgency urgency);
+/* Asks for a wake-up that is sent whoever owns the item. */
+void writer_request_without_lease(struct writer *writer, struct work_item *item,
+                                  const struct write_handler *handler);
 /* Whether a write of that kind has been asked for, and is not yet stored. */
 bool writer_has_job(const struct work_item *item, enum kind kind);
 
@@ -91,3 +94,5 @@ void writer_withdraw(struct work_item *item, enum kind kind);
 void writer_object_changed(struct work_item *item, enum kind kind);
 /* Abandons the item's writes. */
 void writer_forget(struct work_item *item);
+/* The same, but for those that need no Lease. */
+void writer_forget_leased(struct work_item *item);

@@ -338,6 +338,18 @@ msec buckets_held_until(const struct buckets *buckets, int bucket)
     return each->held ? NEVER : LONG_AGO;
 }
 
+bool buckets_is_named(const struct buckets *buckets, int bucket)
+{
+    const struct lease *lease = buckets->each[bucket].lease;
+    return lease && streq(lease_record(lease)->holder, buckets->identity);
+}
+
+msec buckets_last_held(const struct buckets *buckets, int bucket)
+{
+    const struct lease *lease = buckets->each[bucket].lease;
+    return lease ? lease_last_held(lease) : LONG_AGO;
+}
+
 struct bucket_holder buckets_holder(const struct buckets *buckets, int bucket)
 {
     const struct bucket *each = &buckets->each[bucket];

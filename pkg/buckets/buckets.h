@@ -21,6 +21,10 @@ const char *buckets_name(const struct buckets *buckets, int bucket);
 /* The monotonic time until which this replica may write for the bucket; in the past unless it holds it.
  * Compare it with the clock before each write: a paused process has not yet seen `changed`. */
 msec buckets_held_until(const struct buckets *buckets, int bucket);
+/* Whether the bucket's Lease names this replica, though it may have lapsed. */
+bool buckets_is_named(const struct buckets *buckets, int bucket);
+/* The wall time at which a kpad before this one last held the bucket, or LONG_AGO if no Lease tells. */
+msec buckets_last_held(const struct buckets *buckets, int bucket);
 
 /* Valid until the bucket's next `changed`. */
 struct bucket_holder {

@@ -8,10 +8,12 @@
 #include "collect/unready.h"
 #include "net/watcher.h"
 #include "scaling/goal_summary.h"
-#include "scaling/tracker.h"
+#include "scaling/succession.h"
 
 /* Trackers are spread over the decision period in steps, so that one turn of the loop serves many. */
 #define PHASE_STEP 100
+/* Reports wait in their sockets for a process that is paused, but their senders give up in the end. */
+#define LONGEST_PAUSE (30 * SECOND)
 
 struct collector {
     struct collector_options options;
@@ -57,10 +59,20 @@ static void await_tick(struct measuring *measuring)
              tracker_next_tick(measuring->state->tracker));
 }
 
+/* Time that the process slept through is not known to be idle. */
+static void note_pause(const struct measuring *measuring, msec now)
+{
+    struct revision_state *state = measuring->state;
+
+    if (now > tracker_next_tick(state->tracker) + LONGEST_PAUSE + measuring->stable_window)
+        state->tenure.inherited = (struct mark){revision_replicas(state), now};
+}
+
 static void tick(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED int events)
 {
     struct measuring *measuring = CONTAINER_OF(timer, struct measuring, tick);
 
+    note_pause(measuring, clock_mono());
     signal_reader_sample(measuring->signals);
 
     msec now = clock_mono();
@@ -74,19 +86,37 @@ static void tick(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED int events
     await_tick(measuring);
 }
 
-/* What the newest of the older revisions has learned, of those that this replica scales; or NULL. */
+static struct goal_state *stored_goal(const struct revision_state *state)
+{
+    const struct autoscaler *autoscaler = state->autoscaler;
+
+    return autoscaler ? succession_goal(autoscaler->summary, autoscaler->object.uid, clock_now()) : NULL;
+}
+
+/* What the newest of the older revisions has learned, of those that have; or NULL. */
 static struct goal_state *inherited_goal(const struct revision_state *state)
 {
-    const struct revision_state *predecessor = NULL;
+    struct goal_state *newest = NULL;
+    int64_t newest_ordinal = INT64_MIN;
 
     if (!state->configuration || !state->revision)
         return NULL;
     for (const struct revision_state *other = state->configuration->members; other;
-         other = other->sibling_next)
-        if (other->goal && other->revision && other->revision->ordinal < state->revision->ordinal &&
-            (!predecessor || other->revision->ordinal > predecessor->revision->ordinal))
-            predecessor = other;
-    return predecessor ? goal_inherit(predecessor->goal) : NULL;
+         other = other->sibling_next) {
+        int64_t ordinal = other->revision->ordinal;
+
+        if (ordinal >= state->revision->ordinal || ordinal <= newest_ordinal)
+            continue;
+
+        struct goal_state *goal = other->goal ? goal_inherit(other->goal) : stored_goal(other);
+
+        if (goal) {
+            free(newest);
+            newest = goal;
+            newest_ordinal = ordinal;
+        }
+    }
+    return newest;
 }
 
 static void start_measuring(struct collector *collector, struct revision_state *state)
@@ -102,6 +132,8 @@ static void start_measuring(struct collector *collector, struct revision_state *
     };
 
     revision_settings(collector->options.store, state, &settings);
+    if (has_wait_goal(&settings) && !state->goal)
+        state->goal = stored_goal(state);
     if (has_wait_goal(&settings) && !state->goal)
         state->goal = inherited_goal(state);
     state->tracker = tracker_new(&settings, options, clock_mono());

@@ -6,6 +6,7 @@
 #include "controller/informers.h"
 #include "controller/peers.h"
 #include "controller/reconcile.h"
+#include "controller/tenure.h"
 #include "observe/comparison.h"
 #include "observe/explain.h"
 #include "observe/monitoring.h"
@@ -51,7 +52,7 @@ static void take_item(void *arg, struct work_item *item)
 static void object_changed(UNUSED void *arg, struct work_item *item, enum kind kind, bool same_object)
 {
     if (kind == KIND_AUTOSCALER && !same_object)
-        end_tenure(as_revision_state(item));
+        tenure_end(as_revision_state(item));
     writer_object_changed(item, kind);
 }
 

@@ -7,6 +7,7 @@ struct ownership {
     struct ownership_options options;
     struct buckets *buckets; /* NULL until it has begun */
     struct relay *relays[BUCKETS_MAX];
+    msec listening_since;
     bool has_leases, ended;
 };
 
@@ -49,6 +50,7 @@ void ownership_begin(struct ownership *ownership, struct kube *kube, struct buck
         ownership->relays[bucket] = relay_new(own->loop, own->transfers, own->drops);
     options.changed = bucket_changed;
     options.arg = ownership;
+    ownership->listening_since = clock_mono();
     ownership->has_leases = !options.dry_run;
     ownership->buckets = buckets_new(own->loop, kube, &options);
     store_enqueue_all(own->store);
@@ -91,6 +93,17 @@ const struct buckets *ownership_buckets(const struct ownership *ownership)
     return ownership->buckets;
 }
 
+bool ownership_is_named(const struct ownership *ownership, struct work_item *item)
+{
+    return ownership->buckets && !ownership->ended &&
+           buckets_is_named(ownership->buckets, bucket_of(ownership, item));
+}
+
+bool ownership_reaches_holder(const struct ownership *ownership, struct work_item *item)
+{
+    return ownership->buckets && relay_is_connected(ownership->relays[bucket_of(ownership, item)]);
+}
+
 bool ownership_holds_bucket(const struct ownership *ownership, const char *bucket_name)
 {
     for (int bucket = 0; bucket < buckets_count(ownership->buckets); bucket++)
@@ -111,6 +124,15 @@ int ownership_lease_count(const struct ownership *ownership)
 const char *ownership_holder(const struct ownership *ownership, struct work_item *item)
 {
     return buckets_holder(ownership->buckets, bucket_of(ownership, item)).name;
+}
+
+/* A standby scrapes nothing, but it does keep the activators' reports for a while. */
+msec ownership_absence(const struct ownership *ownership, struct work_item *item)
+{
+    struct instant now = clock_now();
+    msec heard_since = wall_at(now, MAX(ownership->listening_since, now.mono - RELAY_WAIT_MAX));
+
+    return heard_since - buckets_last_held(ownership->buckets, bucket_of(ownership, item));
 }
 
 void ownership_forward(struct ownership *ownership, struct work_item *item, const struct report *report)

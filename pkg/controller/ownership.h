@@ -31,6 +31,10 @@ void ownership_hand_over(struct ownership *ownership, void (*done)(void *arg), v
 /* Until when, on the monotonic clock, this replica may write for the item. */
 msec ownership_held_until(const struct ownership *ownership, struct work_item *item);
 bool ownership_holds(const struct ownership *ownership, struct work_item *item);
+/* Whether the item's Lease names this replica, though it may have lapsed. */
+bool ownership_is_named(const struct ownership *ownership, struct work_item *item);
+/* Whether there is a connection on which the item's reports go to its owner. */
+bool ownership_reaches_holder(const struct ownership *ownership, struct work_item *item);
 
 /* These need an ownership that has begun. */
 const struct buckets *ownership_buckets(const struct ownership *ownership);
@@ -38,4 +42,6 @@ bool ownership_holds_bucket(const struct ownership *ownership, const char *bucke
 int ownership_lease_count(const struct ownership *ownership);
 /* The pod of the item's owner, or "". Borrowed until the next turn of the loop. */
 const char *ownership_holder(const struct ownership *ownership, struct work_item *item);
+/* For an item that this replica has just gained: for how long its load may have gone unnoticed. */
+msec ownership_absence(const struct ownership *ownership, struct work_item *item);
 void ownership_forward(struct ownership *ownership, struct work_item *item, const struct report *report);

@@ -6,8 +6,10 @@
 #include "apply/scale.h"
 #include "apply/sks.h"
 #include "apply/status.h"
+#include "apply/wake.h"
 #include "base/clock.h"
 #include "base/crash.h"
+#include "controller/tenure.h"
 #include "observe/goal_report.h"
 #include "observe/notes.h"
 #include "observe/shortage_report.h"
@@ -16,30 +18,6 @@
 
 /* A timer runs on the monotonic clock, so it would miss a jump of the calendar that a schedule follows. */
 #define LONGEST_CALENDAR_WAIT MINUTE
-
-/* Pods that were running before this replica took over may be there for load that it never saw. Its watch may
- * bring the last owner's last writes only now. */
-static void begin_tenure(struct revision_state *state)
-{
-    struct tenure *tenure = &state->tenure;
-
-    if (!tenure->managed) {
-        bool started = conditions_true(state->autoscaler->object.conditions, CONDITION_INITIALIZED);
-
-        *tenure = (struct tenure){.managed = true, .inherited = {0, started ? clock_mono() : LONG_AGO}};
-    }
-    if (state->deployment && !tenure->has_scaled && tenure->inherited.at != LONG_AGO)
-        tenure->inherited.pods = state->deployment->replicas;
-}
-
-void end_tenure(struct revision_state *state)
-{
-    collector_release(state);
-    deletion_cost_release(state);
-    notes_release(state);
-    waste_pause(state, clock_mono());
-    state->tenure = (struct tenure){0};
-}
 
 static void apply_plan(const struct reconciler *reconciler, const struct snapshot *snapshot)
 {
@@ -63,9 +41,7 @@ static void reconcile_revision(const struct reconciler *reconciler, struct revis
 {
     struct snapshot snapshot;
 
-    begin_tenure(state);
-    snapshot_gather(&snapshot, reconciler->store, state, clock_now());
-    collector_follow(reconciler->collector, &snapshot);
+    tenure_follow(&snapshot, reconciler->store, reconciler->collector, reconciler->ownership, state);
     plan_make(&snapshot.plan, &snapshot.facts);
     shortage_follow(&state->tenure.shortage, &snapshot.facts, &snapshot.plan, snapshot.starts);
     apply_plan(reconciler, &snapshot);
@@ -102,7 +78,7 @@ static void reconcile_service(const struct reconciler *reconciler, struct servic
 static void let_go(const struct reconciler *reconciler, struct work_item *item)
 {
     if (!item->is_service)
-        end_tenure(as_revision_state(item));
+        tenure_end(as_revision_state(item));
     writer_forget(item);
     worker_enqueue_at(reconciler->worker, item, NEVER);
 }
@@ -117,6 +93,40 @@ static void drop(const struct reconciler *reconciler, struct work_item *item)
     store_drop(reconciler->store, item);
 }
 
+/* While a Lease has lapsed and nobody else has taken it, the history stays this replica's to keep. */
+static bool still_measures(const struct reconciler *reconciler, struct revision_state *state)
+{
+    return state->tenure.managed && ownership_is_named(reconciler->ownership, &state->item);
+}
+
+/* For a revision that this replica may not scale. */
+static void stand_by(const struct reconciler *reconciler, struct revision_state *state)
+{
+    bool owner_in_reach = ownership_reaches_holder(reconciler->ownership, &state->item);
+    struct snapshot snapshot;
+
+    writer_forget_leased(&state->item);
+    if (still_measures(reconciler, state)) {
+        tenure_pause(state);
+        tenure_follow(&snapshot, reconciler->store, reconciler->collector, reconciler->ownership, state);
+    } else {
+        tenure_end(state);
+    }
+    worker_enqueue_at(reconciler->worker, &state->item,
+                      wake_sync(reconciler->writer, reconciler->store, state, owner_in_reach));
+}
+
+static void pass_report_on(const struct reconciler *reconciler, struct revision_state *state,
+                           const struct report *report)
+{
+    if (still_measures(reconciler, state))
+        collector_report(reconciler->collector, state, report);
+    else
+        ownership_forward(reconciler->ownership, &state->item, report);
+    if ((report->concurrency > 0 || report->requests > 0) && wake_note_request(state, clock_mono()))
+        store_enqueue(reconciler->store, &state->item);
+}
+
 void reconcile(const struct reconciler *reconciler, struct work_item *item)
 {
     bool owned = ownership_holds(reconciler->ownership, item);
@@ -125,10 +135,12 @@ void reconcile(const struct reconciler *reconciler, struct work_item *item)
         drop(reconciler, item);
     } else if (owned && item->is_service) {
         reconcile_service(reconciler, as_service_state(item));
-    } else if (owned && revision_is_scalable(as_revision_state(item))) {
+    } else if (item->is_service || !revision_is_scalable(as_revision_state(item))) {
+        let_go(reconciler, item);
+    } else if (owned) {
         reconcile_revision(reconciler, as_revision_state(item));
     } else {
-        let_go(reconciler, item);
+        stand_by(reconciler, as_revision_state(item));
     }
 }
 
@@ -141,7 +153,7 @@ void reconcile_report(const struct reconciler *reconciler, const struct report *
     } else if (!revision_is_scalable(state)) {
         return;
     } else if (!ownership_holds(reconciler->ownership, &state->item)) {
-        ownership_forward(reconciler->ownership, &state->item, report);
+        pass_report_on(reconciler, state, report);
     } else {
         crash_note_key(state->item.key);
         if (!state->tenure.managed)

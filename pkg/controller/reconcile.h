@@ -22,5 +22,3 @@ void reconcile(const struct reconciler *reconciler, struct work_item *item);
 /* Takes a report to its revision, or to that revision's owner. One that wakes it is acted on before this
  * returns. */
 void reconcile_report(const struct reconciler *reconciler, const struct report *report);
-/* Forgets all that this replica learnt while it scaled the revision. */
-void end_tenure(struct revision_state *state);

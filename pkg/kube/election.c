@@ -17,6 +17,7 @@ struct election election_start(const char *identity, struct lease_timing timing,
         .held_until = LONG_AGO,
         .renew_at = LONG_AGO,
         .not_before = LONG_AGO,
+        .excused_until = LONG_AGO,
         .must_read = true,
     };
 }
@@ -41,7 +42,9 @@ static msec free_at(const struct election *election)
 {
     const struct lease_record *record = &election->record;
     if (*record->holder)
-        return election->changed_at + (record->duration > 0 ? record->duration : election->timing.duration);
+        return MAX(election->excused_until,
+                   election->changed_at +
+                       (record->duration > 0 ? record->duration : election->timing.duration));
     return election->changed_at + (promised_to_another(election) ? HEIR_GRACE : 0);
 }
 
@@ -148,6 +151,9 @@ void election_conflicted(struct election *election, msec now)
 
 void election_failed(struct election *election, msec retry_after, msec now)
 {
+    /* After an outage the holder goes first, since it has been measuring all along. */
+    if (election->pending == ELECTION_READ)
+        election->excused_until = now + 3 * election->timing.retry_period;
     /* A takeover without an answer may have been stored all the same. */
     if (election->pending == ELECTION_CLAIM && !election_is_named(election))
         election->must_read = true;

@@ -24,6 +24,7 @@ struct lease_record {
     char renewed[48];
     msec duration; /* 0 when it names none */
     int32_t transitions;
+    msec held_at; /* wall time at which a candidate of this kind last held it, or 0 */
 };
 
 enum election_move {
@@ -50,7 +51,8 @@ struct election {
 
     enum election_move pending;
     msec sent_at, not_before;
-    bool overtaken; /* the watch has spoken since the pending request was sent */
+    msec excused_until; /* the holder's silence may be the API server's */
+    bool overtaken;     /* the watch has spoken since the pending request was sent */
     unsigned conflicts;
     bool must_read, asking, leaving;
 };

@@ -8,6 +8,7 @@
 /* Each holds an identity, so a mark that another kind of holder carries along means nothing. */
 #define SHARED_BY "kpad/shared-by"
 #define WANTED_BY "kpad/wanted-by"
+#define HELD_AT "kpad/held-at" /* a label, in Unix seconds */
 
 enum { UNWATCHED_WRITES_MAX = 3 };
 
@@ -20,7 +21,8 @@ struct lease {
     struct election election;
     ev_timer timer;
     struct kube_call *call;
-    bool creating;
+    bool creating, has_claimed;
+    msec last_held;
     unsigned unwatched_writes;
     bool told_held;
     char told_holder[LEASE_IDENTITY_SIZE];
@@ -43,6 +45,8 @@ static struct lease_record read_record(const cJSON *object, bool exists)
     COPY_TEXT(record.renewed, JSON_AT(spec, "renewTime"));
     COPY_TEXT(record.heir, JSON_AT(annotations, WANTED_BY));
     record.shared = *record.holder && streq(record.holder, json_text(JSON_AT(annotations, SHARED_BY)));
+    long long held_at = strtoll(json_text(JSON_AT(object, "metadata", "labels", HELD_AT)), NULL, 10);
+    record.held_at = held_at > 0 && held_at < NEVER / SECOND ? held_at * SECOND : 0;
     char *end;
     uint64_t revision = strtoull(record.version, &end, 10);
     record.revision = *end ? 0 : revision;
@@ -73,6 +77,13 @@ static void write_claim(const struct election *election, cJSON *spec, cJSON *ann
         cJSON_AddNullToObject(annotations, WANTED_BY);
 }
 
+static void write_held_at(cJSON *metadata)
+{
+    char seconds[24];
+    snprintf(seconds, sizeof(seconds), "%jd", (intmax_t)(clock_wall() / SECOND));
+    cJSON_AddStringToObject(cJSON_AddObjectToObject(metadata, "labels"), HELD_AT, seconds);
+}
+
 /* A whole Lease, or else a merge patch, which keeps what others have put on it. The version makes the patch
  * conditional. */
 static char *write_body(const struct lease *lease, enum election_move move)
@@ -90,6 +101,8 @@ static char *write_body(const struct lease *lease, enum election_move move)
         cJSON_AddStringToObject(metadata, "resourceVersion", election->record.version);
     }
 
+    if (move != ELECTION_ASK && lease->has_claimed)
+        write_held_at(metadata);
     if (move == ELECTION_CLAIM) {
         write_claim(election, spec, annotations);
     } else if (move == ELECTION_ASK) {
@@ -153,8 +166,20 @@ static void on_reply(void *arg, const struct kube_reply *reply)
     wake_in(lease, 0);
 }
 
+/* A label from the future is no better than none. */
+static void note_predecessor(struct lease *lease)
+{
+    msec held_at = lease->election.record.held_at;
+    bool plausible = held_at > 0 && held_at <= clock_wall() + lease->options.timing.duration;
+    if (!lease->has_claimed || !election_is_named(&lease->election))
+        lease->last_held = plausible ? held_at : LONG_AGO;
+    lease->has_claimed = true;
+}
+
 static void send_move(struct lease *lease, enum election_move move, msec now)
 {
+    if (move == ELECTION_CLAIM)
+        note_predecessor(lease);
     lease->creating = move == ELECTION_CLAIM && !lease->election.record.exists;
     char *body = move == ELECTION_READ ? NULL : write_body(lease, move);
     enum kube_verb write = lease->creating ? KUBE_CREATE : KUBE_MERGE_PATCH;
@@ -199,6 +224,7 @@ struct lease *lease_new(struct ev_loop *loop, struct kube *kube, const struct le
     lease->loop = loop;
     lease->kube = kube;
     lease->options = *options;
+    lease->last_held = LONG_AGO;
     lease->election = election_start(options->identity, options->timing, options->shares);
     ev_init(&lease->timer, on_timer);
     wake_in(lease, 0);
@@ -240,6 +266,11 @@ void lease_leave(struct lease *lease, void (*left)(void *arg))
 msec lease_held_until(const struct lease *lease)
 {
     return lease->election.held_until;
+}
+
+msec lease_last_held(const struct lease *lease)
+{
+    return lease->last_held;
 }
 
 const struct lease_record *lease_record(const struct lease *lease)

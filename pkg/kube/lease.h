@@ -33,4 +33,7 @@ void lease_ask(struct lease *lease);
 void lease_leave(struct lease *lease, void (*left)(void *arg));
 
 msec lease_held_until(const struct lease *lease); /* monotonic; in the past unless held */
+/* The wall time at which a candidate of this kind last held the Lease before this one claimed it, or
+ * LONG_AGO. A label carries that, which the time of other holders leaves as it is. */
+msec lease_last_held(const struct lease *lease);
 const struct lease_record *lease_record(const struct lease *lease);

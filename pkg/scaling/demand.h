@@ -26,6 +26,8 @@ struct demand {
     msec last_wanted;    /* when a decision last found any load */
     msec last_burst;     /* when load last reached into target-burst-capacity */
     struct mark largest; /* replicas within the period of scale-down-step */
+    struct mark
+        earlier; /* what an earlier owner's window asked for, while that could still count; or no pods */
 };
 
 /* That of a revision with no tracker. */

@@ -1,21 +1,23 @@
 #include "scaling/holds.h"
 
+#include "scaling/past.h"
 #include "scaling/signal_set.h"
 
 static msec delay_of(const struct facts *facts)
 {
-    return is_unreachable(facts) ? 0 : facts->settings->scale_down_delay;
+    return memory_period(MEMORY_DELAY, facts);
 }
 
 static msec step_period_of(const struct facts *facts)
 {
-    return is_unreachable(facts) ? 0 : facts->settings->scale_down_step.period;
+    return memory_period(MEMORY_STEP, facts);
 }
 
 /* Both averages are zero, and have been for the whole delay. */
 static bool is_idle(const struct facts *facts)
 {
-    return facts->demand.allowed == 0 && facts->now.mono >= facts->demand.last_wanted + delay_of(facts);
+    return facts->demand.allowed == 0 && facts->demand.earlier.pods == 0 &&
+           facts->now.mono >= facts->demand.last_wanted + delay_of(facts);
 }
 
 static int32_t with_spare(int32_t pods, const struct facts *facts)
@@ -112,13 +114,27 @@ struct bound hold_without_samples(const struct facts *facts)
     return pods_if(facts->load_unknown && !facts->abandoned, facts->replicas);
 }
 
+/* The samples of an earlier owner are lost, but not the pods that they asked for. */
+static struct bound hold_for_earlier_load(const struct facts *facts)
+{
+    const struct settings *settings = facts->settings;
+    struct mark load = facts->demand.earlier;
+    bool in_window = facts->now.mono < load.at + settings->stable_window;
+    int32_t pods = in_window ? to_pods(ceil(load.pods / (1 - settings->scale_down_tolerance))) : load.pods;
+
+    return pods > 0 ? (struct bound){true, with_spare(pods, facts),
+                                     load.at + memory_period(MEMORY_EARLIER_LOAD, facts)}
+                    : NO_SAY;
+}
+
 /* For as long as the history that was lost could have kept the pods. */
 struct bound hold_after_restart(const struct facts *facts)
 {
-    const struct settings *settings = facts->settings;
-    msec memory = settings->stable_window + MAX(delay_of(facts), step_period_of(facts));
+    struct bound earlier = hold_for_earlier_load(facts);
+    struct bound unknown = pods_until(facts->inherited.pods,
+                                      facts->inherited.at + memory_period(MEMORY_UNKNOWN_LOAD, facts), facts);
 
-    return pods_until(facts->inherited.pods, facts->inherited.at + memory, facts);
+    return earlier.pods > unknown.pods ? earlier : unknown;
 }
 
 /* Requests that reached the pods before the activator was in the path are invisible until they time out. */

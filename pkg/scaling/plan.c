@@ -185,6 +185,21 @@ void plan_make(struct plan *plan, const struct facts *facts)
         wake_at(plan, facts, facts->now.mono + (facts->standing.next_change - facts->now.wall));
 }
 
+void plan_first_request(struct plan *plan, struct facts *facts)
+{
+    msec now = facts->now.mono;
+
+    facts->replicas = facts->ready = 0;
+    facts->demand = (struct demand){.sampled = true,
+                                    .stable = 1,
+                                    .panic = 1,
+                                    .last_load = now,
+                                    .wanted = 1,
+                                    .allowed = 1,
+                                    .last_wanted = now};
+    plan_make(plan, facts);
+}
+
 void plan_put_reason(struct buf *out, const struct facts *facts, const struct plan *plan)
 {
     enum rule rule = plan->rule;

@@ -25,5 +25,7 @@ struct plan {
 };
 
 void plan_make(struct plan *plan, const struct facts *facts);
+/* Changes the facts to those of the revision at zero with one request waiting, and plans for that. */
+void plan_first_request(struct plan *plan, struct facts *facts);
 /* Appends why the plan has these replicas: the deciding rule, its source and its end. */
 void plan_put_reason(struct buf *out, const struct facts *facts, const struct plan *plan);

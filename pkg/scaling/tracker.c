@@ -39,8 +39,9 @@ struct tracker {
 
     const struct policy *policy;
     void *policy_state;
-    struct peak results, replica_counts;
+    struct peak results, replica_counts, earlier_loads;
     struct demand demand; /* of the last decision */
+    int32_t decided_for;  /* its ready pods */
 };
 
 /* The first time from `from` on that lies `phase` after a whole period. */
@@ -119,6 +120,7 @@ void tracker_free(struct tracker *tracker)
     meter_free(&tracker->meter);
     peak_free(&tracker->results);
     peak_free(&tracker->replica_counts);
+    peak_free(&tracker->earlier_loads);
     free(tracker->scrape_error);
     free(tracker);
 }
@@ -239,11 +241,16 @@ static void sample(struct tracker *tracker, msec now)
         tracker->level_second = NO_SECOND;
 }
 
+static msec delay_of(const struct tracker *tracker)
+{
+    return tracker->unreachable ? 0 : tracker->settings.scale_down_delay;
+}
+
 /* The delay counts whole decision periods of the clock, this one included. The results that it has let go of
  * are forgotten, so raising it cannot bring pods back. */
 static void apply_delay(struct tracker *tracker, msec now, int32_t result)
 {
-    msec delay = tracker->unreachable ? 0 : tracker->settings.scale_down_delay;
+    msec delay = delay_of(tracker);
     msec period = tracker->policy->period;
     msec began = now - now % period, span = (delay + period - 1) / period * period;
 
@@ -284,6 +291,16 @@ static void average_all_signals(struct tracker *tracker, msec now)
     }
 }
 
+static struct mark earlier_load(struct tracker *tracker, msec now)
+{
+    struct peak *loads = &tracker->earlier_loads;
+    msec forgotten = now - tracker->settings.stable_window - delay_of(tracker);
+
+    if (loads->count > 0 && peak_after(loads, forgotten).at <= forgotten)
+        peak_free(loads);
+    return loads->count > 0 ? loads->marks[0] : (struct mark){0};
+}
+
 void tracker_decide(struct tracker *tracker, msec now)
 {
     const struct settings *settings = &tracker->settings;
@@ -309,6 +326,43 @@ void tracker_decide(struct tracker *tracker, msec now)
         demand->last_burst = now;
     peak_note(&tracker->replica_counts, (struct mark){tracker->replicas, now});
     demand->largest = peak_after(&tracker->replica_counts, now - settings->scale_down_step.period);
+    demand->earlier = earlier_load(tracker, now);
+    tracker->decided_for = tracker->ready;
+}
+
+/* A result is marked with the start of its period, and was decided this much later. */
+static msec decision_lag(const struct tracker *tracker)
+{
+    return tracker->options.phase % tracker->policy->period;
+}
+
+/* A successor finds the present replicas by itself, and the latest result too, unless that was for more pods.
+ */
+void tracker_add_past(const struct tracker *tracker, const struct facts *facts, struct past *past)
+{
+    const struct peak *results = &tracker->results;
+    bool still_holds = results->count > 0 && facts->ready >= tracker->decided_for;
+    int32_t latest = still_holds ? results->marks[results->count - 1].pods : past->load;
+    struct mark wanted = {1, tracker->demand.last_wanted};
+
+    past_keep(past, MEMORY_DELAY, *results, latest, decision_lag(tracker), facts);
+    past_keep(past, MEMORY_LAST_POD, (struct peak){.marks = &wanted, .count = 1}, past->load, 0, facts);
+    past_keep(past, MEMORY_STEP, tracker->replica_counts, facts->replicas, 0, facts);
+    past_keep(past, MEMORY_EARLIER_LOAD, tracker->earlier_loads, past->load, 0, facts);
+}
+
+void tracker_take_past(struct tracker *tracker, const struct past *past, msec now)
+{
+    past_restore(past, MEMORY_DELAY, &tracker->results, decision_lag(tracker), now);
+    past_restore(past, MEMORY_STEP, &tracker->replica_counts, 0, now);
+    past_restore(past, MEMORY_EARLIER_LOAD, &tracker->earlier_loads, 0, now);
+    if (past->of[MEMORY_LAST_POD].count > 0)
+        tracker->demand.last_wanted = MIN(now, past->of[MEMORY_LAST_POD].marks[0].at);
+    /* What was the present when the history was written may have lasted until now. */
+    if (past->load > 0)
+        peak_note(&tracker->earlier_loads, (struct mark){past->load, now});
+    peak_note(&tracker->replica_counts, (struct mark){past->replicas, now});
+    tracker_decide(tracker, now);
 }
 
 msec tracker_next_tick(const struct tracker *tracker)

@@ -3,6 +3,7 @@
  * both drive it. Times are on the monotonic clock, are not negative, and never go back. */
 #pragma once
 
+#include "scaling/past.h"
 #include "scaling/signal_set.h"
 
 /* Pods are scraped this long before a decision, so that their answers are fresh. */
@@ -33,6 +34,11 @@ void tracker_follow(struct tracker *tracker, const struct facts *facts);
 void tracker_add_facts(const struct tracker *tracker, struct facts *facts);
 /* Whether a revision with these facts needs no tracker until its next request. */
 bool tracker_may_sleep(const struct facts *facts);
+
+/* Adds the marks of past decisions to a history whose `load` is set. */
+void tracker_add_past(const struct tracker *tracker, const struct facts *facts, struct past *past);
+/* Goes on from an earlier owner's history, and decides. Only for a tracker that has not decided yet. */
+void tracker_take_past(struct tracker *tracker, const struct past *past, msec now);
 
 struct tick {
     bool scrape;  /* the pods shall be scraped now */

@@ -11,7 +11,7 @@
 #include "stats/wire.h"
 
 /* An activator repeats itself each second while a request waits, so old reports are the ones to lose. */
-enum { QUEUE_BYTES_MAX = 1 << 20, WAIT_MAX = 30 * SECOND };
+enum { QUEUE_BYTES_MAX = 1 << 20 };
 enum { DIAL_TIMEOUT = 500, FIRST_RETRY = 100, LONGEST_RETRY = SECOND };
 enum { SEND_AHEAD = 16 << 10, FAILURES_BEFORE_WARNING = 3, URL_COUNT = 2 };
 
@@ -86,7 +86,7 @@ static void drop_oldest(struct relay *relay, enum report_drop reason)
 static void expire(struct relay *relay)
 {
     msec now = clock_mono();
-    while (relay->queue && now - relay->queue->since >= WAIT_MAX)
+    while (relay->queue && now - relay->queue->since >= RELAY_WAIT_MAX)
         drop_oldest(relay, DROP_EXPIRED);
 }
 
@@ -195,6 +195,11 @@ void relay_aim(struct relay *relay, const char *const urls[2])
         relay->urls[i] = wanted[i] ? xstrdup(wanted[i]) : NULL;
     }
     advance(relay);
+}
+
+bool relay_is_connected(const struct relay *relay)
+{
+    return relay->websocket;
 }
 
 void relay_send(struct relay *relay, const struct report *report)

@@ -43,7 +43,11 @@ struct configuration {
 /* This replica's time as the one that scales a revision. */
 struct tenure {
     bool managed, has_scaled;
-    struct mark inherited; /* when it began, and the replicas that it found */
+    bool at_zero;          /* when last seen, and this replica has not woken it since */
+    int32_t explained;     /* the replicas that a stored summary accounted for, or UNSTATED */
+    msec began;            /* LONG_AGO for a revision that had not started by then */
+    struct mark inherited; /* replicas whose load was not measured, and until when it was not */
+    msec raised_at;        /* the summary was last written only because the load had risen */
     struct shortage shortage;
     int32_t ordered;       /* the replicas of a scale-up that may yet be stored, or 0 */
     msec announcing_since; /* a scale-up that other replicas must hear of first; or 0 */
@@ -72,6 +76,10 @@ struct revision_state {
     struct route_link *links;
     struct configuration *configuration;
     struct revision_state *sibling_prev, *sibling_next;
+
+    struct {
+        msec since, until;
+    } waiting; /* apply/wake.c; a request that the owner may not have heard of */
 
     /* Only while this replica scales the revision. */
     struct tenure tenure;

@@ -1,6 +1,7 @@
 """kpad cleanup prepares the way back to the stock autoscaler, with no daemon."""
 
 from harness import kpad as program
+from harness.kube import POD_AUTOSCALER
 from harness.objects import DELETION_COST, scaling, serving
 from harness.pod_states import Failure
 from harness.waiting import eventually
@@ -39,6 +40,16 @@ def test_only_apply_removes_kpads_conditions_and_it_leaves_the_others(cluster, k
     for holder, type_ in marks:
         holder.loses(type_)
     assert app.autoscaler.condition("ScaleTargetInitialized")["status"] == "True"
+
+
+def test_apply_removes_kpads_status_annotations_and_leaves_the_others(cluster, kpad, shop):
+    app = shop.deploy(scaling(scale_down_delay="1h"))
+    eventually(lambda: app.autoscaler.get()["status"].get("annotations"), "the summary")
+    kpad.stop()
+    more = scaling(ordered=3, demand=3) | {"example.com/note": "kept"}
+    cluster.kube.patch(POD_AUTOSCALER, *app.key, {"status": {"annotations": more}}, "status")
+    assert "autoscaling.knative.dev/summary" in cleanup(cluster, "--apply")
+    assert cluster.kube.get(POD_AUTOSCALER, *app.key)["status"]["annotations"] == {"example.com/note": "kept"}
 
 
 def test_apply_removes_kpads_deletion_costs_and_leaves_the_others(cluster):

@@ -83,9 +83,9 @@ def test_a_request_that_comes_as_the_leader_dies_is_served(cluster):
     renewed = datetime.fromisoformat(cluster.kube.get(LEASE, SYSTEM, BUCKET)["spec"]["renewTime"])
     app.load(1)
     app.reaches(1)
+    leads(cluster, standby)
     acquired = datetime.fromisoformat(cluster.kube.get(LEASE, SYSTEM, BUCKET)["spec"]["acquireTime"])
     assert acquired - renewed >= timedelta(seconds=15)
-    assert cluster.holder() == standby.identity
 
 
 def test_a_restarted_process_resumes_its_own_lease(cluster):
@@ -155,10 +155,10 @@ def test_a_report_without_an_owner_waits_for_one(cluster, kpad):
     stock_holds(cluster)
     kpad.start()
     attach(cluster, kpad)
-    cluster.activator.link.send(batch([Report(*app.key, Stat("activator-0", concurrency=1, requests=1))]))
-    app.holds(0, seconds=1)
+    cluster.activator.link.send(batch([Report(*app.key, Stat("activator-0", concurrency=3, requests=3))]))
+    app.runs(1)  # That much needs no owner.
     cluster.kube.patch(LEASE, SYSTEM, BUCKET, {"spec": {"holderIdentity": ""}})
-    app.reaches(1)
+    kpad.logs("scaled from 1")
 
 
 def test_reports_do_not_circle(cluster):
