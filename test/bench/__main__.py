@@ -76,6 +76,8 @@ def run(size: int, binaries: dict[str, Path], churn: int, logs: Path) -> dict[st
                 figures |= measures.steady(kube, autoscaler, scrapes) | measures.wakes(kube, autoscaler, sleepers)
                 figures["peak_memory_mib"] = autoscaler.memory_mib(peak=True)
                 if name == "kpad":
+                    say("kpad: the steady state with scale-down-delay")
+                    figures |= measures.steady_with_delay(kube, autoscaler, scrapes)
                     say("kpad: a ConfigMap change, then a relist")
                     figures |= measures.stalls(plane) | {"peak_with_relist_mib": autoscaler.memory_mib(peak=True)}
                     say("kpad: pods with large metrics pages")

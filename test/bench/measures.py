@@ -49,6 +49,14 @@ def steady(kube: Kube, autoscaler: Autoscaler, scrapes: c_double) -> Figures:
     return {name: (total - before[name]) / (time.monotonic() - began) for name, total in totals().items()}
 
 
+def steady_with_delay(kube: Kube, autoscaler: Autoscaler, scrapes: c_double) -> Figures:
+    """Each revision that is awake then has a stored summary."""
+    kube.patch(CONFIG_MAP, SYSTEM, "config-autoscaler", {"data": {"scale-down-delay": "1h"}})
+    settle(kube)
+    figures = steady(kube, autoscaler, scrapes)
+    return {"writes_with_delay_per_s": figures["writes_per_s"], "cpu_with_delay_percent": figures["cpu_percent"]}
+
+
 def wake_times(kube: Kube, numbers: Sequence[int], wake: Callable[[Sequence[int]], object]) -> Figures:
     """From the call of `wake` until a watch shows the new scale: the median of single ones, and the last of many."""
     with closing(Wakes(kube)) as wakes:

@@ -1,8 +1,10 @@
-"""Churns revisions, load and faults against one kpad, and checks the invariants and that its memory stays flat."""
+"""Churns revisions, load and faults against three replicas, and checks the invariants and that memory stays flat."""
 
 import argparse
 import itertools
+import math
 import random
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -13,16 +15,18 @@ from harness.api_proxy import WRITES, Fault
 from harness.cluster import Cluster
 from harness.control_plane import ControlPlane
 from harness.handles import Revision, Service
+from harness.kpad import Kpad
 from harness.objects import scaling, serving
 from harness.pod_states import Failure
 from harness.queue_proxy import Answer, Scraping
 from harness.waiting import eventually, stays
 
-SERVICES = 8
+SERVICES, REPLICAS, BUCKETS = 8, 3, 3
 TARGET, MAX_SCALE = 4, 5
 STORM_SECONDS, STEP_SECONDS, SETTLE_SECONDS = 40, 0.4, 150
 OUTAGE_SECONDS = 180
 ROUNDS_PER_RESTORE = 5
+LONGEST_ABSENCE_SECONDS = 25  # Longer than a Lease lasts.
 GROWTH_LIMIT_KIB = 1024
 
 
@@ -41,13 +45,27 @@ class Tenant:
 class Soak:
     def __init__(self, cluster: Cluster, seed: int) -> None:
         self.cluster, self.dice = cluster, random.Random(seed)
-        self.kpad = cluster.start_kpad(proxied=True)
+        cluster.configure("config-leader-election", buckets=BUCKETS)
+        self.replicas = [cluster.start_kpad(proxied=True) for _ in range(REPLICAS)]
+        self.survivor = self.replicas[0]  # It is frozen but never killed, so that a leak can show.
+        self.absent: dict[Kpad, float] = {}  # When each comes back.
         self.numbers = itertools.count(1)
         self.tenants = [self.new_tenant() for _ in range(SERVICES)]
         self.anchor = self.new_tenant()  # It has load throughout, so it must never lose its last pod.
         self.anchor.load = 6
         self.anchor.app.load(self.anchor.load)
-        self.actions = 0
+        self.pins = {self.pinned(pods): pods for pods in (0, 2)}
+        self.actions = self.kills = self.freezes = 0
+
+    def pinned(self, pods: int) -> Revision:
+        """It has load for more pods throughout, and must never get them."""
+        service = self.cluster.service(f"pinned{pods}")
+        app = service.deploy_asleep(scaling(target=TARGET))
+        service.annotate(serving(service_pinned_scale=pods))
+        app.autoscaler.shows("ScalePinned", "True")
+        app.reaches(pods)
+        app.load(40)
+        return app
 
     def new_tenant(self) -> Tenant:
         service = self.cluster.service(f"shop{next(self.numbers)}")
@@ -55,8 +73,10 @@ class Soak:
 
     def deploy(self, service: Service) -> Revision:
         burst = self.dice.choice([-1, 0, 200])
+        delay = self.dice.choice(["0s", "0s", "5s"])
         return service.deploy(
-            scaling(target=TARGET, max_scale=MAX_SCALE, target_burst_capacity=burst), timeoutSeconds=5
+            scaling(target=TARGET, max_scale=MAX_SCALE, target_burst_capacity=burst, scale_down_delay=delay),
+            timeoutSeconds=5,
         )
 
     def change_load(self, tenant: Tenant) -> None:
@@ -74,7 +94,8 @@ class Soak:
         tenant.app.workload.scraping = Scraping(self.dice.choice(list(Answer)), self.dice.choice([0, 0, 2.5]))
 
     def trouble_api(self, _: Tenant) -> None:
-        api = self.kpad.api
+        replica = self.dice.choice(self.replicas)
+        api = replica.api
         api.heal()
         troubles: list[Callable[[], object]] = [
             api.heal,
@@ -87,17 +108,40 @@ class Soak:
             lambda: api.inject(Fault(WRITES, "/deployments/", times=None, delay=self.dice.choice([3, 12]))),
             lambda: api.inject(Fault(WRITES, times=5, lose_reply=True)),
             lambda: api.inject(Fault(WRITES, "knative.dev", times=None, status=500, message="failed calling webhook")),
-            lambda: self.cluster.activator.link.redial(self.kpad.report_url),
+            lambda: self.cluster.activator.link.redial(replica.report_url),
         ]
         self.dice.choice(troubles)()
 
+    def trouble_replica(self, _: Tenant) -> None:
+        replica = self.dice.choice(self.replicas)
+        if replica in self.absent:
+            return
+        self.absent[replica] = time.monotonic() + self.dice.uniform(0, LONGEST_ABSENCE_SECONDS)
+        if replica is self.survivor or self.dice.random() < 0.5:
+            replica.signal(signal.SIGSTOP)
+            self.freezes += 1
+        else:
+            replica.kill()
+            self.kills += 1
+
+    def bring_back(self, by: float) -> None:
+        for replica in [replica for replica, due in self.absent.items() if due <= by]:
+            del self.absent[replica]
+            if replica.process.running:
+                replica.signal(signal.SIGCONT)
+            else:
+                replica.start(ready=False)
+
     def storm(self) -> None:
-        actions = [self.change_load, self.change_minimum, self.trouble_pods, self.trouble_scrapes, self.trouble_api]
+        actions = [self.change_load, self.change_minimum, self.trouble_pods, self.trouble_scrapes]
+        actions += [self.trouble_api, self.trouble_replica]
         end = time.monotonic() + STORM_SECONDS
         while time.monotonic() < end:
-            self.dice.choices(actions, weights=[8, 2, 1, 1, 1])[0](self.dice.choice(self.tenants))
+            self.dice.choices(actions, weights=[8, 2, 1, 1, 1, 1])[0](self.dice.choice(self.tenants))
+            self.bring_back(time.monotonic())
             self.actions += 1
             time.sleep(STEP_SECONDS)  # This paces the storm; it waits for nothing.
+        self.bring_back(math.inf)
 
     def storm_and_restore(self) -> None:
         """All that the storm wrote is lost, and the cluster's resource versions go back."""
@@ -107,18 +151,21 @@ class Soak:
         for tenant in self.tenants:
             self.change_minimum(tenant)
 
-    def long_outage(self) -> None:
-        """The loads change meanwhile. It must stay ready and quiet, and catch up afterwards."""
-        with vitals.calm(self.kpad, lines=120):
-            self.kpad.api.outage()
+    def long_outage(self, seconds: float) -> None:
+        """The loads change meanwhile. The replicas must stay ready and quiet, and catch up afterwards."""
+        with vitals.calm(self.survivor, lines=120):
+            for replica in self.replicas:
+                replica.api.outage()
             for tenant in self.tenants:
                 self.change_load(tenant)
-            stays(self.kpad.is_ready, True, OUTAGE_SECONDS, "readiness")
+            stays(lambda: all(replica.is_ready() for replica in self.replicas), True, seconds, "readiness")
         self.calm()
 
     def calm(self) -> None:
-        self.kpad.api.heal()
-        self.kpad.api.expire_watches()
+        for replica in self.replicas:
+            replica.api.heal()
+            replica.api.expire_watches()
+            replica.await_ready()
         for tenant in self.tenants:
             tenant.app.recover()
             tenant.app.workload.scraping = Scraping()
@@ -131,8 +178,10 @@ class Soak:
                 expected = tenant.expected if app is tenant.app else 0
                 assert max(app.steps) <= MAX_SCALE, f"{app} went beyond its maximum: {app.steps}"
                 if app.replicas != expected:
-                    found.append(f"{app} has {app.replicas}, not {expected}: {self.kpad.explain(str(app)).stdout}")
+                    found.append(f"{app} has {app.replicas}, not {expected}: {self.survivor.explain(str(app)).stdout}")
         assert 0 not in self.anchor.app.steps, f"a revision under load went to 0: {self.anchor.app.steps}"
+        for app, pods in self.pins.items():
+            assert set(app.steps[app.steps.index(pods) :]) == {pods}, f"the pin of {app} was undone: {app.steps}"
         return found
 
     def churn(self) -> None:
@@ -150,6 +199,7 @@ class Soak:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=30)
+    parser.add_argument("--outage-seconds", type=float, default=OUTAGE_SECONDS)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     end = time.monotonic() + options.minutes * 60
@@ -165,17 +215,18 @@ def main() -> int:
                 else:
                     soak.storm()
                 soak.calm()
-                heaps.append(vitals.heap_kib(soak.kpad))
+                heaps.append(vitals.heap_kib(soak.survivor))
                 print(
-                    f"round {len(heaps)}: heap {heaps[-1]} KiB, {len(vitals.descriptors(soak.kpad))} descriptors",
+                    f"round {len(heaps)}: heap {heaps[-1]} KiB, {len(vitals.descriptors(soak.survivor))} descriptors",
                     flush=True,
                 )
-            soak.long_outage()
-            changes = len(soak.kpad.log("scaled from"))
+            soak.long_outage(options.outage_seconds)
+            changes = sum(len(replica.log("scaled from")) for replica in soak.replicas)
     warm = heaps[len(heaps) // 4]
     flat = heaps[-1] - warm <= GROWTH_LIMIT_KIB
     print(
-        f"{'PASS' if flat else 'FAIL'}: {len(heaps)} rounds, {soak.actions} actions, {changes} changes of scale; "
+        f"{'PASS' if flat else 'FAIL'}: {len(heaps)} rounds, {soak.actions} actions, {soak.kills} kills, "
+        f"{soak.freezes} freezes, {changes} changes of scale; "
         f"heap {warm} KiB after the first quarter, {heaps[-1]} KiB at the end"
     )
     return 0 if flat else 1
