@@ -48,13 +48,32 @@ install_packages() {
 }
 
 # Installing Debian's prometheus would start a server now and at each boot, so only the programs are taken from it.
+# Usage: unpack_program NAME [OPTION OF APT-GET]...
 unpack_program() {
 	have "$1" && return
 	say "unpacking $1 into $CACHE/bin"
 	apt_update
 	mkdir -p "$CACHE/bin" "$CACHE/unpacked"
-	(cd "$CACHE/unpacked" && apt-get download -qq "$1" && dpkg-deb --extract "$1"_*.deb . && rm "$1"_*.deb)
+	(cd "$CACHE/unpacked" && apt-get download -qq "$@" && dpkg-deb --extract "$1"_*.deb . && rm "$1"_*.deb)
 	ln -sf "$CACHE/unpacked/usr/bin/$1" "$CACHE/bin/$1"
+}
+
+# Debian builds Prometheus without its OTLP receiver. VictoriaMetrics has one as of Debian 13, whose build also runs on
+# Debian 12. It comes from the system's mirror through lists of its own, so the system's sources stay as they are.
+unpack_otlp_receiver() {
+	have victoria-metrics && return
+	apt_update
+	# shellcheck disable=SC2016 # apt-get expands it.
+	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
+	[ -n "$mirror" ] || die "apt-get has no mirror of Debian; put victoria-metrics 1.112 or later on PATH"
+	lists="$CACHE/trixie"
+	mkdir -p "$lists/lists/partial"
+	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >"$lists/sources.list"
+	set -- -o Dir::Etc::SourceList="$lists/sources.list" -o Dir::Etc::SourceParts=- -o Dir::State::Lists="$lists/lists" \
+		-o Dir::Cache="$lists"
+	apt-get update -qq "$@"
+	unpack_program victoria-metrics "$@"
+	rm -rf "$lists"
 }
 
 install_ruff() {
@@ -104,5 +123,6 @@ for job; do
 		# Debian 13 has it in a package of its own.
 		[ ! -x "$CACHE/unpacked/usr/bin/promtool" ] || ln -sf "$CACHE/unpacked/usr/bin/promtool" "$CACHE/bin"
 		unpack_program promtool
+		unpack_otlp_receiver
 	fi
 done

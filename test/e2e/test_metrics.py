@@ -1,16 +1,15 @@
 """Prometheus metrics: stock's names and switches, kpad's own, and TLS."""
 
 import http.client
-import json
 import subprocess
 from contextlib import closing
 
 import pytest
 
+from harness.databases import Prometheus
 from harness.kpad import METRICS_PORT
 from harness.kube import UNREACHABLE
 from harness.objects import scaling
-from harness.process import Process
 from harness.waiting import eventually
 
 
@@ -82,20 +81,10 @@ def test_promtool_accepts_the_page(kpad, shop):
     assert not complaints and "kn_revision_pods_desired" in page
 
 
-def test_a_real_prometheus_scrapes_it(cluster, kpad, shop, tmp_path):
+def test_a_real_prometheus_scrapes_it(cluster, kpad, shop):
     shop.deploy(scaling(min_scale=2))
-    job = {"job_name": "kpad", "scrape_interval": "1s", "static_configs": [{"targets": [f"{kpad.ip}:{METRICS_PORT}"]}]}
-    (tmp_path / "config.json").write_text(json.dumps({"scrape_configs": [job]}))
-    host = cluster.plane.subnet.allocate()
-    flags = ["--config.file=config.json", "--storage.tsdb.path=data", f"--web.listen-address={host}:9091"]
-    prometheus = Process(["prometheus", *flags], tmp_path / "prometheus.log")
-    cluster.callback(prometheus.kill)
-
-    def values():
-        page = fetch(host, 9091, "/api/v1/query?query=kn_revision_pods_requested")
-        return page and [series["value"][1] for series in json.loads(page)["data"]["result"]]
-
-    eventually(lambda: values() == ["2"], lambda: f"Prometheus to have the series:\n{prometheus.tail()}")
+    prometheus = Prometheus(cluster, kpad)
+    eventually(lambda: [value for _, value in prometheus.query("kn_revision_pods_requested")] == [2], "the series")
 
 
 @pytest.mark.parametrize("protocol", [None, "none", "grpc"])

@@ -1,0 +1,93 @@
+"""Real time-series databases: a Prometheus that scrapes kpad, and a VictoriaMetrics that receives its OTLP."""
+
+import http.client
+import json
+import ssl
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import urlencode
+
+from harness.cluster import Cluster
+from harness.kpad import METRICS_PORT, Kpad
+from harness.kube import UNREACHABLE, Json
+from harness.process import Process
+from harness.waiting import PATIENCE, eventually
+
+PORT = 9091
+
+
+class Database:
+    def __init__(self, cluster: Cluster, name: str) -> None:
+        self.host = cluster.plane.subnet.allocate()
+        self.address = f"{self.host}:{PORT}"
+        self.folder = cluster.folder / name
+        self.folder.mkdir()
+        self.tls: ssl.SSLContext | None = None
+        self.headers: Mapping[str, str] = {}
+        self._cluster = cluster
+
+    def _start(self, command: Sequence[str | Path]) -> None:
+        self.process = Process(command, self.folder / "database.log")
+        self._cluster.callback(self.process.kill)
+        eventually(self._is_ready, lambda: f"{command[0]} to be ready:\n{self.process.tail()}")
+
+    def _is_ready(self) -> bool:
+        try:
+            return self._get("/-/ready")[0] == 200
+        except UNREACHABLE:
+            return False
+
+    def _get(self, path: str) -> tuple[int, str]:
+        plain = http.client.HTTPConnection(self.address, timeout=PATIENCE)
+        secure = self.tls and http.client.HTTPSConnection(self.address, timeout=PATIENCE, context=self.tls)
+        with closing(secure or plain) as connection:
+            connection.request("GET", path, headers=self.headers)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+    def ask(self, path: str, parameters: Mapping[str, str] | None = None) -> str:
+        status, body = self._get(f"{path}?{urlencode(parameters or {})}")
+        assert status == 200, f"{path} {parameters}: {body}"
+        return body
+
+
+class Prometheus(Database):
+    def __init__(self, cluster: Cluster, kpad: Kpad, rules: Sequence[Path] = ()) -> None:
+        super().__init__(cluster, "prometheus")
+        config = {
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "rule_files": [str(path) for path in rules],
+            "scrape_configs": [{"job_name": "kpad", "static_configs": [{"targets": [f"{kpad.ip}:{METRICS_PORT}"]}]}],
+        }
+        (self.folder / "config.json").write_text(json.dumps(config))
+        self._start(
+            [
+                "prometheus",
+                "--config.file=config.json",
+                "--storage.tsdb.path=data",
+                f"--web.listen-address={self.address}",
+            ]
+        )
+
+    def query(self, expression: str) -> list[tuple[Json, float]]:
+        """The labels and the present value of each series."""
+        result = json.loads(self.ask("/api/v1/query", {"query": expression}))["data"]["result"]
+        return [(series["metric"], float(series["value"][1])) for series in result]
+
+
+class OtlpReceiver(Database):
+    PATH = "/opentelemetry/v1/metrics"
+
+    def __init__(self, cluster: Cluster) -> None:
+        super().__init__(cluster, "receiver")
+
+    def start(self, *flags: str) -> "OtlpReceiver":
+        self._start(["victoria-metrics", "-storageDataPath=data", f"-httpListenAddr={self.address}", *flags])
+        return self
+
+    def series(self, selector: str) -> list[tuple[Json, float]]:
+        """The labels, with the resource's attributes among them, and the latest value of each series."""
+        self.ask("/internal/force_flush")
+        lines = map(json.loads, self.ask("/api/v1/export", {"match[]": selector}).splitlines())
+        return [(line["metric"], line["values"][-1]) for line in lines]
