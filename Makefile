@@ -168,7 +168,12 @@ lint-scripts:
 	ruff format --quiet --check hack test
 	$(PYTHON) -m mypy --strict --no-error-summary hack $(wildcard test/harness test/bench test/soak test/compat)
 
-format:
+# Prometheus reads rules only as a bare file, and Kustomize cannot put such a file into an object.
+deploy/monitoring/prometheus-rule.yaml: deploy/monitoring/alerts.yaml
+	sed -i '/^spec:/q' $@
+	sed -n '/^groups:/,$$s/^./  &/p' $< >>$@
+
+format: deploy/monitoring/prometheus-rule.yaml
 	clang-format -i $(C_FILES)
 	ruff format --quiet hack test
 

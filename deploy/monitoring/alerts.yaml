@@ -1,4 +1,4 @@
-# Prometheus alert rules. With the Prometheus Operator, this is the `spec` of a PrometheusRule.
+# Prometheus alert rules. `make format` copies them into prometheus-rule.yaml, for the Prometheus Operator.
 # kpad serves metrics once config-observability has `metrics-protocol: prometheus`.
 groups:
   - name: kpad
