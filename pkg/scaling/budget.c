@@ -70,12 +70,21 @@ static void begin_budget(struct rollout *rollout, const struct facts *facts)
     budget->old_pods = MAX(1, budget->size - own);
 }
 
+static bool traffic_is_moving(const struct facts *facts, const struct rollout *rollout)
+{
+    FOR_EACH_SIBLING (peer, facts->handover)
+        if (peer->percent > 0 && peer->status->rollout.step != STEP_NONE)
+            return true;
+    return has_moved(facts, rollout);
+}
+
 /* That of the old revisions and the new together. While traffic moves their averages overlap, so the largest
  * rate stands for the whole. */
 static struct published_load whole_load(const struct facts *facts, const struct rollout *rollout)
 {
     struct published_load whole = own_peer(facts)->percent > 0 ? present_load(facts) : NO_ROLLOUT_STATUS.load;
-    bool measuring = rollout->step == STEP_MEASURING, overlap = !measuring && has_moved(facts, rollout);
+    bool measuring = rollout->step == STEP_MEASURING,
+         overlap = !measuring && traffic_is_moving(facts, rollout);
 
     whole.given = true;
     FOR_EACH_SIBLING (peer, facts->handover) {
