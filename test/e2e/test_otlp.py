@@ -3,6 +3,7 @@
 import base64
 import re
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import yaml
 
@@ -80,6 +81,21 @@ def test_translated_for_prometheus_the_names_are_those_of_the_page(cluster, kpad
         return {labels["__name__"] for labels, _ in receiver.series('{__name__=~".+"}')}
 
     eventually(lambda: received() == served, lambda: f"no difference, not {received() ^ served}")
+
+
+def test_an_export_that_takes_several_requests_arrives_whole(cluster):
+    receiver = OtlpReceiver(cluster).start()
+    export_to(cluster, f"http://{receiver.address}{receiver.PATH}")
+    # With such long names, these revisions have some 200 KiB of points.
+    services = [cluster.service(f"{'shop' * 11}-{number}") for number in range(60)]
+    with ThreadPoolExecutor(len(services)) as pool:
+        names = set(pool.map(lambda service: service.deploy(scaling(initial_scale=0), wait=False).name, services))
+
+    def revisions_with(metric):
+        return {labels["kn.revision.name"] for labels, _ in receiver.series(f'{{__name__="{metric}"}}')}
+
+    first, last = "kn.revision.pods.desired", "kpad_deciding_rule"
+    eventually(lambda: revisions_with(first) == revisions_with(last) == names, "each revision's first and last series")
 
 
 def test_a_receiver_with_tls_and_a_password(cluster):
