@@ -1,6 +1,7 @@
 #include "collect/signal_reader.h"
 
 #include "base/clock.h"
+#include "collect/departures.h"
 #include "kube/pod_metrics.h"
 #include "scaling/tracker.h"
 #include "settings/table.h"
@@ -9,8 +10,6 @@
 /* For this long, the CPU that a pod used before it was ready does not count, as in the
  * HorizontalPodAutoscaler. */
 #define CPU_WARM_UP (5 * MINUTE)
-/* metrics-server needs two readings of a new pod, by default a minute apart. */
-#define USAGE_PATIENCE (3 * MINUTE)
 
 struct followed_pod {
     char *key; /* "name ip" */
@@ -33,8 +32,7 @@ struct signal_reader {
 
     struct followed_pod *pods; /* a hash table */
     uint32_t pod_changes;      /* that it knows of */
-    double departed_cores;     /* of pods that have lately left */
-    msec departed_at;
+    struct departures departures;
 };
 
 static void free_pods(struct followed_pod *pods)
@@ -72,12 +70,20 @@ static void follow_pod(struct signal_reader *reader, struct followed_pod **earli
     HASH_ADD_KEYPTR(hh, reader->pods, followed->key, strlen(followed->key), followed);
 }
 
+static const struct pod *pod_named(const struct revision_state *state, const char *name)
+{
+    for (size_t i = 0; i < state->pod_count; i++)
+        if (streq(state->pods[i]->object.name, name))
+            return state->pods[i];
+    return NULL;
+}
+
 static void note_departures(struct signal_reader *reader, const struct followed_pod *departed)
 {
-    for (const struct followed_pod *pod = departed; pod; pod = pod->hh.next) {
-        reader->departed_cores += pod->usage.cores;
-        reader->departed_at = clock_mono();
-    }
+    for (const struct followed_pod *pod = departed; pod; pod = pod->hh.next)
+        if (pod->usage.cores > 0)
+            departures_note(&reader->departures, pod_named(reader->state, pod->name), pod->usage.cores,
+                            clock_mono());
 }
 
 static void follow_pods(struct signal_reader *reader)
@@ -140,6 +146,7 @@ void signal_reader_free(struct signal_reader *reader)
         reader->usage->metrics = NULL;
     }
     free_pods(reader->pods);
+    departures_free(&reader->departures);
     signal_list_free(reader->list);
     free(reader->path);
     free(reader);
@@ -224,17 +231,14 @@ static struct page_reading read_usage(const struct signal_reader *reader, struct
     return (struct page_reading){.value = cpu ? usage->cores : usage->bytes};
 }
 
-/* CPU is reported late. Until the pods that stay show the work that they took over, their total is too low,
- * and one scale-down would lead to the next. */
 static double unseen_cores(struct signal_reader *reader, struct instant now)
 {
-    bool stale = false;
+    msec measured_since = now.wall;
 
     for (const struct followed_pod *pod = reader->pods; pod; pod = pod->hh.next)
-        stale |= pod->usage.cores > 0 && pod->usage.since < wall_at(now, reader->departed_at);
-    if (!stale || now.mono >= reader->departed_at + USAGE_PATIENCE)
-        reader->departed_cores = 0;
-    return reader->departed_cores;
+        if (pod->usage.cores > 0)
+            measured_since = MIN(measured_since, pod->usage.since);
+    return departures_unseen_cores(&reader->departures, measured_since, now);
 }
 
 static struct signal_sample sample_usage(struct signal_reader *reader, const struct signal_spec *signal,
