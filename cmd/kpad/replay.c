@@ -81,7 +81,7 @@ static bool play(struct job *job, const char *trace_path, struct err *err)
 
     for (size_t i = 0; i < job->count; i++)
         if (!scenario_build(&job->variants[i].scenario, &inputs->source, &job->variants[i].changes, err) ||
-            !trace_options_add_signals(&inputs->trace_options, job->variants[i].scenario.signals, err))
+            !sim_want_columns(&inputs->trace_options, &job->variants[i].scenario, err))
             return false;
     if (!trace_load(&inputs->trace, trace_path, &inputs->trace_options, err))
         return false;
@@ -102,8 +102,11 @@ static bool play(struct job *job, const char *trace_path, struct err *err)
     return true;
 }
 
-static int read_flag(struct job *job, int flag, char **argv)
+static int read_flag(void *arg, int flag, char **argv)
 {
+    struct job *job = arg;
+
+    job->needs_trace |= flag != 'f' && flag != FLAG_SET && flag != FLAG_FOLLOW;
     switch (flag) {
     case FLAG_FOLLOW:
         job->follow = true;
@@ -145,17 +148,10 @@ static int run(struct job *job, int argc, char **argv)
                                           SIM_FLAGS,
                                           {0}};
     struct err err;
+    int status;
 
-    for (int flag; (flag = getopt_long(argc, argv, SIM_SHORT_FLAGS, FLAGS, NULL)) != -1;) {
-        if (flag == 'h')
-            return printf("%s\n%s", HELP, TRACE_HELP) < 0;
-
-        int status = read_flag(job, flag, argv);
-
-        if (status != EXIT_SUCCESS)
-            return status;
-        job->needs_trace |= flag != 'f' && flag != FLAG_SET && flag != FLAG_FOLLOW;
-    }
+    if (!sim_read_flags((struct sim_command){HELP, FLAGS, read_flag}, job, argc, argv, &status))
+        return status;
     if (!check_usage(job, argc - optind, &err))
         return usage_error("replay", "%s", err.text);
     if (!sim_review_settings(&job->inputs, &err) ||

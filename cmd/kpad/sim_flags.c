@@ -44,6 +44,23 @@ int sim_flag_read(struct sim_inputs *inputs, const char *command, int flag, char
     return ok ? EXIT_SUCCESS : usage_error(command, "%s", err.text);
 }
 
+bool sim_read_flags(struct sim_command command, void *job, int argc, char **argv, int *status)
+{
+    for (int flag; (flag = getopt_long(argc, argv, SIM_SHORT_FLAGS, command.flags, NULL)) != -1;) {
+        *status =
+            flag == 'h' ? printf("%s\n%s", command.help, TRACE_HELP) < 0 : command.read_flag(job, flag, argv);
+        if (flag == 'h' || *status != EXIT_SUCCESS)
+            return false;
+    }
+    return true;
+}
+
+bool sim_want_columns(struct trace_options *options, const struct scenario *scenario, struct err *err)
+{
+    options->scales_on_rps |= scenario->settings.metric == METRIC_RPS;
+    return trace_options_add_signals(options, scenario->signals, err);
+}
+
 bool sim_review_settings(struct sim_inputs *inputs, struct err *err)
 {
     struct manifests *manifests = &inputs->source.manifests;

@@ -29,10 +29,20 @@ struct sim_inputs {
 #define SIM_DEFAULTS \
     ((struct sim_inputs){.format = "text", .source.start_time = 5 * SECOND, .trace_options = TRACE_DEFAULTS})
 
+struct sim_command {
+    const char *help;
+    const struct option *flags;
+    int (*read_flag)(void *job, int flag, char **argv); /* returns as sim_flag_read does */
+};
+
+/* Returns whether the command goes on. After --help or a complaint it does not, and exits with `status`. */
+bool sim_read_flags(struct sim_command command, void *job, int argc, char **argv, int *status);
 /* For any result of getopt_long but -h. Returns EXIT_SUCCESS, or complains and returns the exit status. */
 int sim_flag_read(struct sim_inputs *inputs, const char *command, int flag, char **argv);
 /* Once the flags are read. Prints the manifests' mistakes to standard error. */
 bool sim_review_settings(struct sim_inputs *inputs, struct err *err);
+/* Has the trace's reader look for what the scenario scales on. Borrows its signals. */
+bool sim_want_columns(struct trace_options *options, const struct scenario *scenario, struct err *err);
 void sim_inputs_free(struct sim_inputs *inputs);
 
 /* Writes what `draw` prints to the file of --svg, if there is one. */

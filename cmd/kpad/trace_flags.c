@@ -113,6 +113,7 @@ bool trace_flag_read(struct trace_options *options, int flag, const char *value,
         options->series = value;
         return true;
     default:
+        options->request_time_said = true;
         return read_request_time(&options->request_time, value, err);
     }
 }

@@ -63,8 +63,7 @@ static bool load_trace(struct sim_inputs *inputs, const char *path, struct err *
     struct trace_options options = inputs->trace_options;
     struct scenario present;
     bool ok = scenario_build(&present, &inputs->source, &(struct assignments){0}, err) &&
-              trace_options_add_signals(&options, present.signals, err) &&
-              trace_load(&inputs->trace, path, &options, err);
+              sim_want_columns(&options, &present, err) && trace_load(&inputs->trace, path, &options, err);
 
     scenario_free(&present);
     return ok;
@@ -106,8 +105,10 @@ static int keep(struct job *job, const char *key)
     return EXIT_SUCCESS;
 }
 
-static int read_flag(struct job *job, int flag, char **argv)
+static int read_flag(void *arg, int flag, char **argv)
 {
+    struct job *job = arg;
+
     switch (flag) {
     case FLAG_GOAL:
         return wait_goal_parse(optarg, &job->options.goal)
@@ -132,17 +133,11 @@ static int run(struct job *job, int argc, char **argv)
                                           SIM_FLAGS,
                                           {0}};
     struct err err;
+    int status;
 
     wait_goal_parse(DEFAULT_GOAL, &job->options.goal);
-    for (int flag; (flag = getopt_long(argc, argv, SIM_SHORT_FLAGS, FLAGS, NULL)) != -1;) {
-        if (flag == 'h')
-            return printf("%s\n%s", HELP, TRACE_HELP) < 0;
-
-        int status = read_flag(job, flag, argv);
-
-        if (status != EXIT_SUCCESS)
-            return status;
-    }
+    if (!sim_read_flags((struct sim_command){HELP, FLAGS, read_flag}, job, argc, argv, &status))
+        return status;
     if (optind != argc - 1)
         return usage_error("tune", "name one trace, put the goal in quotes, and give each file its own -f");
     if (!streq(job->inputs.format, "text") && !streq(job->inputs.format, "json"))

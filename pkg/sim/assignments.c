@@ -20,13 +20,29 @@ static bool ends_value(const char *comma)
     return *key == '\0' || key[strspn(key, KEY_CHARACTERS)] == '=';
 }
 
+/* The first comma outside the braces of a signal's labels, or the end of the text. */
+static const char *next_comma(const char *text)
+{
+    bool in_braces = false, in_quotes = false;
+
+    for (; *text && (in_braces || *text != ','); text++) {
+        if (in_quotes && *text == '\\' && text[1])
+            text++;
+        else if (in_braces && *text == '"')
+            in_quotes = !in_quotes;
+        else if (!in_quotes && (*text == '{' || *text == '}'))
+            in_braces = *text == '{';
+    }
+    return text;
+}
+
 void assignments_add_list(struct assignments *list, const char *text)
 {
     for (text += strspn(text, ", "); *text; text += strspn(text, ", ")) {
-        const char *end = strchrnul(text, ',');
+        const char *end = next_comma(text);
 
         while (*end && !ends_value(end))
-            end = strchrnul(end + 1, ',');
+            end = next_comma(end + 1);
         while (end[-1] == ' ')
             end--;
         add_part(list, text, (size_t)(end - text));

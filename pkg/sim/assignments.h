@@ -10,7 +10,8 @@ struct assignments {
 };
 
 void assignments_add(struct assignments *list, const char *assignment);
-/* Adds each of "K=V,K=V". A comma that no KEY= follows belongs to the value, as in a schedule's "Sat,Sun". */
+/* Adds each of "K=V,K=V". A comma that no KEY= follows belongs to the value, as in a schedule's "Sat,Sun",
+ * and so does one between braces. */
 void assignments_add_list(struct assignments *list, const char *text);
 void assignments_put(struct buf *out, const struct assignments *list, const char *separator);
 void assignments_free(struct assignments *list);

@@ -80,7 +80,7 @@ static bool read_signals(struct follower *follower, const struct cells *cells, s
         if (!cell_signal(cells->items[follower->signal_places[i]], (struct notation){&follower->listed, ','},
                          signal, &total, err))
             return false;
-        simulation_set_signal(follower->simulation, signal->name, total);
+        simulation_set_signal(follower->simulation, signal->name, (struct trace_total){.shown = total});
     }
     return true;
 }

@@ -13,7 +13,7 @@ struct simulation {
     struct goal_state *goal;
     struct facts facts;
     int64_t second;
-    double totals[SIGNALS_MAX]; /* of the signals */
+    struct trace_total totals[SIGNALS_MAX]; /* of the signals */
     /* The last plan of the second that changed the replicas, or else its last plan. */
     struct plan plan;
     struct facts planned_from;
@@ -51,7 +51,7 @@ void simulation_free(struct simulation *simulation)
     free(simulation);
 }
 
-void simulation_set_signal(struct simulation *simulation, const char *name, double total)
+void simulation_set_signal(struct simulation *simulation, const char *name, struct trace_total total)
 {
     const struct signal_list *signals = simulation->options.signals;
 
@@ -60,17 +60,20 @@ void simulation_set_signal(struct simulation *simulation, const char *name, doub
             simulation->totals[i] = total;
 }
 
-/* The ready pods share each total. */
+/* The ready pods share each total. Recorded pods without a value count as at their target, to keep pods. */
 static void sample_signals(struct simulation *simulation)
 {
     const struct signal_list *signals = simulation->options.signals;
     const struct facts *facts = &simulation->facts;
 
     for (size_t i = 0; signals && i < signals->count; i++) {
-        bool shown = facts->ready > 0 && !isnan(simulation->totals[i]);
-        struct signal_sample sample = {.total = shown ? simulation->totals[i] : 0,
-                                       .pods = shown ? facts->ready : 0};
+        struct trace_total total = simulation->totals[i];
+        struct signal_sample sample = {0};
 
+        if (facts->ready > 0 && !isnan(total.shown))
+            sample = (struct signal_sample){.total = total.shown,
+                                            .pods = facts->ready,
+                                            .departed = total.silent * signals->items[i].target};
         if (!signal_is_of_requests(&signals->items[i]))
             tracker_signal(simulation->tracker, facts->now.mono, i, sample);
     }

@@ -32,9 +32,8 @@ struct simulation_output {
 /* It starts with no history. */
 struct simulation *simulation_new(struct simulation_options options);
 void simulation_free(struct simulation *simulation); /* accepts NULL */
-/* Sets the total over all pods of the listed signal with that name, from the next second on; NAN if it is
- * missing. Until then it is 0. */
-void simulation_set_signal(struct simulation *simulation, const char *name, double total);
+/* Sets the total of the listed signal with that name, from the next second on. Until then it is 0. */
+void simulation_set_signal(struct simulation *simulation, const char *name, struct trace_total total);
 /* Takes the next second's load and ready pods. */
 struct simulation_output simulation_advance(struct simulation *simulation, struct trace_second second);
 /* Appends the reason for the replicas of the last second, as the daemon would log it. */

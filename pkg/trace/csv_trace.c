@@ -5,6 +5,7 @@
 #include "trace/cells.h"
 #include "trace/roles.h"
 #include "trace/signal_columns.h"
+#include "trace/sub_results.h"
 #include "trace/tools.h"
 
 #define TITLE_LINES_LIMIT 20
@@ -15,6 +16,8 @@ struct reading {
     struct header header;
     struct buf label, key; /* of the row's series */
     struct last_minute minute;
+    struct sub_results sub_results;
+    size_t rows_before, rows_left_out; /* before this table, and by its tool's filter */
     bool several_headers, warned_of_thousands;
 };
 
@@ -100,10 +103,23 @@ static bool start_table(struct reading *reading, struct err *err)
     return true;
 }
 
+/* Where files were joined, the rows of the others would hide that one has nothing to read. */
+static void end_table(struct reading *reading)
+{
+    const struct trace_tool *tool = reading->header.tool;
+
+    if (reading->rows_left_out > 0 && reading->recording->rows == reading->rows_before)
+        recording_warn(reading->recording, "a table of %s's has no %s, so its %zu rows were left out",
+                       tool->name, tool->kept, reading->rows_left_out);
+    reading->rows_before = reading->recording->rows;
+    reading->rows_left_out = 0;
+}
+
 static bool next_table(struct reading *reading, struct err *err)
 {
     bool same = reading->reader.count == reading->header.count;
 
+    end_table(reading);
     for (size_t i = 0; same && i < reading->header.count; i++)
         same = streq(csv_reader_cell(&reading->reader, i), reading->header.columns[i].title);
     if (same)
@@ -233,6 +249,9 @@ static bool read_row(struct reading *reading, struct err *err)
     recording_add_row(recording, time);
     if (header->of_requests) {
         points_add(&recording->requests, time, duration);
+        if (header->sampler != NO_COLUMN)
+            sub_results_note(&reading->sub_results, recording, csv_reader_cell(reader, header->thread),
+                             csv_reader_cell(reader, header->sampler));
         return true;
     }
     /* Locust's mean so far. The last row has that of the whole test. */
@@ -262,9 +281,12 @@ static bool read_rows(struct reading *reading, struct err *err)
                            reader->line);
         else if (header->filter == NO_COLUMN || header->tool->keeps(csv_reader_cell(reader, header->filter)))
             ok = read_row(reading, err);
+        else
+            reading->rows_left_out++;
         if (!ok)
             return err_prefix(err, "line %d", reader->line);
     }
+    end_table(reading);
     if (reading->several_headers)
         buf_puts(&reading->recording->source, ", and the tables that follow");
     if (reading->recording->rows == 0 && header->filter != NO_COLUMN)
@@ -280,6 +302,7 @@ bool csv_trace_read(struct recording *recording, const char *text, struct err *e
 
     bool ok = find_header(&reading, err) && start_table(&reading, err) && read_rows(&reading, err);
 
+    sub_results_finish(&reading.sub_results, recording);
     csv_reader_free(&reading.reader);
     header_free(&reading.header);
     buf_free(&reading.label);

@@ -13,6 +13,8 @@ void header_init(struct header *header, const struct csv_reader *reader)
         .time = NO_COLUMN,
         .duration = NO_COLUMN,
         .filter = NO_COLUMN,
+        .sampler = NO_COLUMN,
+        .thread = NO_COLUMN,
     };
     for (size_t i = 0; i < header->count; i++)
         header->columns[i].title = xstrdup(csv_reader_cell(reader, i));

@@ -38,6 +38,29 @@ void points_sort(struct trace_points *points)
     }
 }
 
+size_t points_merge_seconds(struct trace_points *points, bool sum_repeats)
+{
+    struct trace_point *items = points->items;
+    size_t kept = 0, repeats = 0;
+
+    if (!items)
+        return 0;
+    points_sort(points);
+    for (size_t from = 0, to; from < points->count; from = to) {
+        double second = floor(items[from].time), sum = 0;
+        size_t same = 0;
+
+        for (to = from; to < points->count && items[to].time < second + 1; to++) {
+            sum += items[to].value;
+            same += to > from && items[to].time == items[to - 1].time;
+        }
+        items[kept++] = (struct trace_point){second, sum / (double)(to - from - (sum_repeats ? same : 0))};
+        repeats += same;
+    }
+    points->count = kept;
+    return repeats;
+}
+
 double points_median(struct trace_points *points)
 {
     qsort(points->items, points->count, sizeof *points->items, by_value);
@@ -88,6 +111,17 @@ void recording_warn(struct recording *recording, const char *format, ...)
     buf_put_printable(recording->warnings, buf_text(&text));
     buf_puts(recording->warnings, "\n");
     buf_free(&text);
+}
+
+void recording_warn_of_repeats(struct recording *recording, size_t repeats)
+{
+    if (repeats == 0 || recording->options.repeats != REPEATS_UNSAID || recording->warned_of_repeats)
+        return;
+    recording->warned_of_repeats = true;
+    recording_warn(recording,
+                   "%zu samples repeat the time of another, and were averaged with it; if they are of "
+                   "different pods, say --series-column or --repeats sum, or else --repeats mean",
+                   repeats);
 }
 
 bool recording_is_dated(const struct recording *recording)

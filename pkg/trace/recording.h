@@ -28,6 +28,7 @@ struct recording {
     struct trace_options options; /* the user's, and what the file's format adds to them */
     struct buf source;            /* the format and the columns, in words */
     struct buf *warnings;         /* borrowed */
+    bool warned_of_repeats;
     size_t rows;
     double first, last, before_last; /* of the rows' distinct times */
     bool has_fractions;              /* some time is not a whole second */
@@ -41,6 +42,8 @@ struct recording {
 
 void points_add(struct trace_points *points, double time, double value);
 void points_sort(struct trace_points *points); /* by time */
+/* Sorts them, and leaves one for each second. Returns how many had the very time of the one before. */
+size_t points_merge_seconds(struct trace_points *points, bool sum_repeats);
 /* The lower one, of the values. It reorders the points, of which there must be some. */
 double points_median(struct trace_points *points);
 
@@ -51,6 +54,8 @@ struct trace_series *recording_find_series(const struct recording *recording, co
 struct trace_series *recording_add_series(struct recording *recording, const char *key, const char *name,
                                           const char *measure, enum trace_signal signal);
 void recording_warn(struct recording *recording, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Once at most, and only if there are some and no flag has settled them. */
+void recording_warn_of_repeats(struct recording *recording, size_t repeats);
 bool recording_is_dated(const struct recording *recording);
 /* One of its times, as a message shows it. */
 struct time_text recording_time_text(const struct recording *recording, double time);

@@ -92,6 +92,8 @@ static void assign_by_tool(struct header *header, struct trace_options *options)
     const struct trace_tool *tool = header->tool;
 
     header->filter = header_find(header, tool->filter);
+    header->sampler = header_find(header, tool->sampler);
+    header->thread = header_find(header, tool->thread);
     header->of_requests = !tool->rps;
     if (tool->rps)
         header->columns[header_assign(header, header_find(header, tool->rps), ROLE_VALUE)].signal =
@@ -198,22 +200,56 @@ static void assign_unnamed_values(struct header *header, const struct survey *su
 
 static void assign_labels(struct header *header, const struct survey *survey, struct recording *recording)
 {
-    for (size_t i = 0; i < header->count; i++)
-        if (is_label(header, survey, i))
-            header_assign(header, i, ROLE_LABEL);
-    if (header_count_role(header, ROLE_LABEL) > 0 || !survey->repeats ||
-        recording->options.repeats != REPEATS_UNSAID)
-        return;
+    bool told_apart = false;
+
     for (size_t i = 0; i < header->count; i++) {
-        if (is_free(header, i) && is_text(survey, i)) {
+        if (is_label(header, survey, i)) {
             header_assign(header, i, ROLE_LABEL);
-            if (recording->rows == 0)
-                recording_warn(recording,
-                               "rows with the same time were told apart by \"%.60s\", and added up; say "
-                               "--series-column with that name, or with none",
-                               header->columns[i].title);
+            told_apart |= survey->columns[i].varies;
         }
     }
+    if (told_apart || (survey->repeats && recording->options.repeats != REPEATS_UNSAID))
+        return;
+    for (size_t i = 0; i < header->count; i++) {
+        const struct column_survey *column = &survey->columns[i];
+        const char *title = header->columns[i].title;
+
+        if (!is_free(header, i) || !is_text(survey, i) || !column->varies)
+            continue;
+        if (survey->repeats)
+            header_assign(header, i, ROLE_LABEL);
+        if (recording->rows > 0)
+            continue;
+        if (survey->repeats)
+            recording_warn(recording,
+                           "rows with the same time were told apart by \"%.60s\", and added up; say "
+                           "--series-column with that name, or with none",
+                           title);
+        else if (column->interleaved) /* so might a status be */
+            recording_warn(recording,
+                           "the rows were read as one series, but \"%.60s\" may tell pods apart, whose rows "
+                           "would add up; say --series-column with that name, or with none",
+                           title);
+    }
+}
+
+/* A log of requests may also note the concurrency, or a signal, that each of them met. */
+static void warn_of_samples(const struct header *header, const struct survey *survey, struct clues clues,
+                            struct recording *recording)
+{
+    const struct trace_options *options = &recording->options;
+
+    if (clues.duration == NO_COLUMN || options->kind != KIND_UNSAID || options->duration_column ||
+        options->value_column_count > 0 || options->series_column || options->series)
+        return;
+
+    const char *title = header->columns[clues.duration].title;
+
+    if (!survey->polled || title_is_with_unit(title, "duration"))
+        recording_warn(recording,
+                       "the rows were read as samples, but \"%.60s\" suggests that each is a request; say "
+                       "--kind requests, --kind concurrency or --kind rps",
+                       title);
 }
 
 static void warn_of_requests(const struct header *header, const struct survey *survey, struct clues clues,
@@ -251,8 +287,8 @@ static void assign_by_rows(struct header *header, const struct csv_reader *reade
 
     header->of_requests =
         !sampled && (options->kind == KIND_REQUESTS || !looks_sampled(header, &survey, clues));
-    if (header->of_requests && recording->rows == 0)
-        warn_of_requests(header, &survey, clues, recording);
+    if (recording->rows == 0)
+        (header->of_requests ? warn_of_requests : warn_of_samples)(header, &survey, clues, recording);
     if (!header->of_requests && !has_load(header))
         assign_unnamed_values(header, &survey);
     if (!header->of_requests && !options->series_column)

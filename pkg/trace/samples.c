@@ -22,30 +22,6 @@ struct polling {
     size_t repeats;                /* samples with the very time of another of their series */
 };
 
-/* Leaves one point for each second. Returns how many had the very time of the one before. */
-static size_t merge_seconds(struct trace_points *points, bool sum_repeats)
-{
-    struct trace_point *items = points->items;
-    size_t kept = 0, repeats = 0;
-
-    if (!items)
-        return 0;
-    points_sort(points);
-    for (size_t from = 0, to; from < points->count; from = to) {
-        double second = floor(items[from].time), sum = 0;
-        size_t same = 0;
-
-        for (to = from; to < points->count && items[to].time < second + 1; to++) {
-            sum += items[to].value;
-            same += to > from && items[to].time == items[to - 1].time;
-        }
-        items[kept++] = (struct trace_point){second, sum / (double)(to - from - (sum_repeats ? same : 0))};
-        repeats += same;
-    }
-    points->count = kept;
-    return repeats;
-}
-
 static struct polling polling_of(struct recording *recording, enum trace_signal signal)
 {
     struct polling polling = {.signal = signal, .series_count = series_count(recording, signal)};
@@ -56,14 +32,14 @@ static struct polling polling_of(struct recording *recording, enum trace_signal 
 
         if (series->signal != signal)
             continue;
-        polling.repeats += merge_seconds(&series->points, sum_repeats);
+        polling.repeats += points_merge_seconds(&series->points, sum_repeats);
         for (size_t i = 0; i < series->points.count; i++) {
             points_add(&polling.seconds, items[i].time, 0);
             if (i > 0)
                 points_add(&polling.intervals, items[i].time, items[i].time - items[i - 1].time);
         }
     }
-    merge_seconds(&polling.seconds, false);
+    points_merge_seconds(&polling.seconds, false);
     polling.step = polling.intervals.count > 0 ? points_median(&polling.intervals) : 0;
     return polling;
 }
@@ -143,13 +119,19 @@ static void warn_of_gaps(struct recording *recording, const struct polling *poll
 
     struct time_text step = format_duration((msec)polling->step * SECOND);
 
-    if (gaps > 0)
+    if (seconds->count > 0 && is_gap(polling, seconds->items[0].time - recording->first))
         recording_warn(recording,
-                       "samples come every %s, but there is a gap of %s after %s%s; the last value stands "
-                       "through it: say --gaps zero if there was no load, or --gaps keep",
-                       step.text, format_duration((msec)longest * SECOND).text,
-                       recording_time_text(recording, from).text,
-                       gaps > 1 ? ", and it is not the only one" : "");
+                       "the %s has no samples before %s, and counts as zero until then; say --gaps zero if "
+                       "that is right",
+                       TRACE_SIGNAL_NAMES[polling->signal],
+                       recording_time_text(recording, seconds->items[0].time).text);
+    if (gaps > 0)
+        recording_warn(
+            recording,
+            "samples of %s come every %s, but there is a gap of %s after %s%s; the last value stands "
+            "through it: say --gaps zero if there was no load, or --gaps keep",
+            TRACE_SIGNAL_NAMES[polling->signal], step.text, format_duration((msec)longest * SECOND).text,
+            recording_time_text(recording, from).text, gaps > 1 ? ", and it is not the only one" : "");
     else if (polling->intervals.count >= INTERVALS_TO_JUDGE &&
              (double)uneven >= UNEVEN_SHARE * (double)polling->intervals.count)
         recording_warn(
@@ -159,8 +141,8 @@ static void warn_of_gaps(struct recording *recording, const struct polling *poll
             uneven, polling->intervals.count, step.text);
 }
 
-/* A series that breaks off while the others go on, and then comes back. */
-static void warn_of_absences(struct recording *recording, const struct polling *polling)
+/* A series that breaks off while the others go on, and then comes back. Returns whether it warned. */
+static bool warn_of_absences(struct recording *recording, const struct polling *polling)
 {
     for (const struct trace_series *series = recording->series; series; series = series->hh.next) {
         for (size_t i = 1; series->signal == polling->signal && i < series->points.count; i++) {
@@ -174,22 +156,39 @@ static void warn_of_absences(struct recording *recording, const struct polling *
                            "zero then; say --gaps keep if its last value stands, or --gaps zero",
                            series->name, format_duration((msec)(next - until) * SECOND).text,
                            recording_time_text(recording, until).text);
-            return;
+            return true;
         }
     }
+    return false;
 }
 
-static void warn(struct recording *recording, const struct polling *load)
+static bool polled_alike(const struct polling *a, const struct polling *b)
 {
-    if (recording->options.gaps == GAPS_UNSAID) {
-        warn_of_gaps(recording, load);
-        warn_of_absences(recording, load);
+    bool alike = a->seconds.count == b->seconds.count;
+
+    for (size_t i = 0; alike && i < a->seconds.count; i++)
+        alike = a->seconds.items[i].time == b->seconds.items[i].time;
+    return alike;
+}
+
+static void warn(struct recording *recording, const struct polling *pollings)
+{
+    const struct polling *concurrency = &pollings[SIGNAL_OF_CONCURRENCY], *rps = &pollings[SIGNAL_OF_RPS];
+    const struct trace_options *options = &recording->options;
+
+    if (options->gaps == GAPS_UNSAID) {
+        warn_of_gaps(recording, concurrency);
+        if (!polled_alike(concurrency, rps))
+            warn_of_gaps(recording, rps);
+        if (!warn_of_absences(recording, concurrency))
+            warn_of_absences(recording, rps);
     }
-    if (recording->options.repeats == REPEATS_UNSAID && load->repeats > 0)
+    recording_warn_of_repeats(recording, MAX(concurrency->repeats, rps->repeats));
+    if (options->scales_on_rps && rps->series_count == 0 && !options->request_time_said)
         recording_warn(recording,
-                       "%zu samples repeat the time of another, and were averaged with it; if they are of "
-                       "different pods, say --series-column or --repeats sum, or else --repeats mean",
-                       load->repeats);
+                       "the revision scales on rps, which no column has, so it follows from the concurrency "
+                       "as if each request took %s; say --request-time",
+                       format_duration(options->request_time).text);
 }
 
 /* The last sample stands for as long as the one before it. */
@@ -236,7 +235,8 @@ static void put_signals(struct buf *notes, const struct recording *recording, co
             buf_printf(notes, " (the sum of %zu series)", pollings[signal].series_count);
         separator = " and ";
     }
-    if (pollings[SIGNAL_OF_CONCURRENCY].series_count == 0)
+    if (pollings[SIGNAL_OF_CONCURRENCY].series_count == 0 ||
+        (recording->options.scales_on_rps && pollings[SIGNAL_OF_RPS].series_count == 0))
         buf_printf(notes, "; a request takes %s%s", format_duration(recording->options.request_time).text,
                    recording->has_durations ? "" : " (--request-time)");
 }
@@ -257,7 +257,7 @@ bool samples_to_trace(struct trace *trace, struct recording *recording, struct b
     if (ok) {
         fill(trace, recording, pollings);
         put_signals(notes, recording, pollings);
-        warn(recording, load);
+        warn(recording, pollings);
     }
     for (size_t i = 0; i < COUNT_OF(pollings); i++) {
         free(pollings[i].seconds.items);

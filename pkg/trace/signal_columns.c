@@ -33,18 +33,16 @@ void signal_columns_add(struct recording *recording, const struct signal_spec *s
         *series = (struct trace_series){.key = key, .measure = xstrdup(signal->name)};
         HASH_ADD_KEYPTR(hh, recording->listed, key, strlen(key), series);
     }
-    if (!isnan(point.value))
-        points_add(&series->points, floor(point.time), point.value);
+    points_add(&series->points, point.time, point.value);
 }
 
-/* The points are in order of time. */
+/* The points are merged by seconds. */
 static double usual_interval(const struct trace_points *points)
 {
     struct trace_points intervals = {0};
 
     for (size_t i = 1; i < points->count; i++)
-        if (points->items[i].time > points->items[i - 1].time)
-            points_add(&intervals, 0, points->items[i].time - points->items[i - 1].time);
+        points_add(&intervals, 0, points->items[i].time - points->items[i - 1].time);
 
     double usual = intervals.count > 0 ? points_median(&intervals) : 1;
 
@@ -52,27 +50,81 @@ static double usual_interval(const struct trace_points *points)
     return usual;
 }
 
-static void add_series(double *totals, const struct trace *trace, struct trace_points *points)
+/* The second of the trace at which the point no longer stands. */
+static size_t end_of(const struct trace *trace, const struct trace_points *points, size_t index, double step)
 {
-    points_sort(points);
+    double time = points->items[index].time;
+    double next = index + 1 < points->count ? points->items[index + 1].time : INFINITY;
+    double until = next - time <= LATE * step + 1 ? next : time + step;
 
-    double step = usual_interval(points), start = (double)trace->start;
+    return (size_t)fmin(until - (double)trace->start, (double)trace->count);
+}
 
-    for (size_t i = 0; i < points->count; i++) {
-        const struct trace_point *point = &points->items[i];
-        double next = i + 1 < points->count ? point[1].time : INFINITY;
-        double until = next - point->time <= LATE * step + 1 ? next : point->time + step;
-        size_t end = (size_t)fmin(until - start, (double)trace->count);
+static size_t start_of(const struct trace *trace, const struct trace_points *points, size_t index)
+{
+    return (size_t)(points->items[index].time - (double)trace->start);
+}
 
-        for (size_t second = (size_t)(point->time - start); second < end; second++)
-            totals[second] = (isnan(totals[second]) ? 0 : totals[second]) + point->value;
+static void add_values(struct trace_total *totals, const struct trace *trace,
+                       const struct trace_points *values)
+{
+    double step = usual_interval(values);
+
+    for (size_t i = 0; i < values->count; i++) {
+        for (size_t second = start_of(trace, values, i), end = end_of(trace, values, i, step); second < end;
+             second++) {
+            double *shown = &totals[second].shown;
+
+            *shown = (isnan(*shown) ? 0 : *shown) + values->items[i].value;
+        }
     }
 }
 
-/* NULL if no column has the signal. */
-static double *totals_of(const struct trace *trace, const struct recording *recording, const char *name)
+/* An empty cell is a pod without a value, unless an earlier one still stands, as where the signal is polled
+ * less often than the load. */
+static void add_blanks(struct trace_total *totals, const struct trace *trace,
+                       const struct trace_points *blanks, const struct trace_points *values, bool sum_repeats)
 {
-    double *totals = NULL;
+    double step = usual_interval(blanks), value_step = usual_interval(values);
+
+    for (size_t i = 0, passed = 0; i < blanks->count; i++) {
+        size_t second = start_of(trace, blanks, i), end = end_of(trace, blanks, i, step);
+
+        while (passed < values->count && start_of(trace, values, passed) <= second)
+            passed++;
+
+        bool of_other_pods = sum_repeats && passed > 0 && start_of(trace, values, passed - 1) == second;
+
+        if (passed > 0 && !of_other_pods)
+            second = MAX(second, end_of(trace, values, passed - 1, value_step));
+        for (; second < end; second++)
+            totals[second].silent += blanks->items[i].value;
+    }
+}
+
+static void add_series(struct trace_total *totals, const struct trace *trace, struct recording *recording,
+                       const struct trace_points *cells)
+{
+    bool sum_repeats = recording->options.repeats == REPEATS_SUM;
+    struct trace_points values = {0}, blanks = {0}; /* the latter has each row, with 1 if its cell is empty */
+
+    for (const struct trace_point *cell = cells->items; cell < cells->items + cells->count; cell++) {
+        points_add(&blanks, cell->time, isnan(cell->value) ? 1 : 0);
+        if (!isnan(cell->value))
+            points_add(&values, cell->time, cell->value);
+    }
+    recording_warn_of_repeats(recording, points_merge_seconds(&values, sum_repeats));
+    points_merge_seconds(&blanks, sum_repeats);
+    add_values(totals, trace, &values);
+    add_blanks(totals, trace, &blanks, &values, sum_repeats);
+    free(values.items);
+    free(blanks.items);
+}
+
+/* NULL if no column has the signal. */
+static struct trace_total *totals_of(const struct trace *trace, struct recording *recording, const char *name)
+{
+    struct trace_total *totals = NULL;
 
     for (struct trace_series *series = recording->listed; series; series = series->hh.next) {
         if (!streq(series->measure, name))
@@ -80,9 +132,9 @@ static double *totals_of(const struct trace *trace, const struct recording *reco
         if (!totals) {
             totals = xcalloc(trace->count, sizeof *totals);
             for (size_t second = 0; second < trace->count; second++)
-                totals[second] = NAN;
+                totals[second].shown = NAN;
         }
-        add_series(totals, trace, &series->points);
+        add_series(totals, trace, recording, &series->points);
     }
     return totals;
 }
@@ -91,7 +143,7 @@ void signal_columns_to_trace(struct trace *trace, struct recording *recording, s
 {
     for (size_t i = 0; i < recording->options.signal_count; i++) {
         const char *name = recording->options.signals[i]->name;
-        double *totals = totals_of(trace, recording, name);
+        struct trace_total *totals = totals_of(trace, recording, name);
 
         if (!totals) {
             recording_warn(

@@ -5,7 +5,9 @@
 
 struct column_survey {
     size_t numbers, texts;
-    bool rate; /* its cells have a unit such as req/s */
+    bool rate;        /* its cells have a unit such as req/s */
+    bool varies;      /* they are not all the same */
+    bool interleaved; /* its texts share a stretch of time, as the names of pods do, and phases do not */
 };
 
 struct survey {

@@ -60,6 +60,8 @@ static const struct trace_tool TOOLS[] = {
         .filter = "responsemessage",
         .keeps = is_jmeter_request,
         .kept = "rows of requests",
+        .sampler = "label",
+        .thread = "threadname",
     },
 };
 

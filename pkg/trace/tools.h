@@ -15,6 +15,7 @@ struct trace_tool {
     const char *filter;
     bool (*keeps)(const char *cell); /* says from the filter's cell whether a row counts */
     const char *kept;                /* those rows, in words */
+    const char *sampler, *thread;    /* tell its sub-results, if it writes any */
 };
 
 /* NULL if the header is no known tool's. */

@@ -6,6 +6,7 @@ bool trace_options_add_signals(struct trace_options *options, const struct signa
         const struct signal_spec *signal = &list->items[i];
         bool known = signal_is_of_requests(signal);
 
+        options->scales_on_rps |= signal->kind == SIGNAL_IS_RPS;
         for (size_t k = 0; k < options->signal_count; k++)
             known |= streq(options->signals[k]->name, signal->name);
         if (known)

@@ -21,10 +21,15 @@ struct trace_second {
 /* Those of several variants. */
 #define TRACE_LISTED_LIMIT (4 * SIGNALS_MAX)
 
+struct trace_total {
+    double shown;  /* over the pods that have a value; NAN if none has */
+    double silent; /* how many pods have a row, but no value in it */
+};
+
 /* A signal that a revision lists. */
 struct trace_listed {
     char *name;
-    double *totals; /* over all pods, one for each second; NAN while it is missing */
+    struct trace_total *totals; /* one for each second */
 };
 
 struct trace {
@@ -54,7 +59,8 @@ enum trace_arrivals { ARRIVALS_UNSAID, ARRIVALS_EXACT, ARRIVALS_SPREAD };
 /* What the user says about the file. Zero leaves a matter to the reader, but for `request_time`.
  * Texts are borrowed. Names of columns and series are shell patterns, in any letter case. */
 struct trace_options {
-    msec request_time; /* how long a request takes, where the file does not tell */
+    msec request_time;      /* how long a request takes, where the file does not tell */
+    bool request_time_said; /* it is not the default */
     enum trace_kind kind;
     const char *time_column;
     bool time_is_end;                            /* of a request, not its arrival */
@@ -70,6 +76,7 @@ struct trace_options {
     enum trace_arrivals arrivals;
     const struct signal_spec *signals[TRACE_LISTED_LIMIT]; /* to look for; see trace_options_add_signals */
     size_t signal_count;
+    bool scales_on_rps; /* as its metric, or as a signal */
 };
 
 /* Has the reader look for the columns of these too. Accepts NULL. */

@@ -1,6 +1,7 @@
 """kpad replay, with signals as columns of the trace."""
 
 import csv
+import json
 import re
 import subprocess
 
@@ -56,6 +57,36 @@ def test_the_rows_of_pods_add_up():
     rows = "".join(f"{second},{pod},1,90%\n" for second in range(100) for pod in "ab")
     played = decisions(replay(f"time,pod,concurrency,cpu\n{rows}", "-", "--set", "signals=cpu=50%", "-o", "csv"))
     assert played[98] == (4, "signal")
+
+
+@pytest.mark.parametrize(("title", "flags"), [("pod", ()), ("slot", ("--repeats", "sum"))])
+def test_a_pod_with_an_empty_cell_is_taken_to_be_at_its_target(title, flags):
+    cells = ((second, pod, "" if pod and second >= 210 else 10) for second in range(0, 600, 15) for pod in range(9))
+    rows = "".join(f"{second},{pod},1,{queue}\n" for second, pod, queue in cells)
+    done = replay(f"time,{title},concurrency,queue\n{rows}", "-", "--set", "signals=queue=10", *flags, "-o", "csv")
+    played = decisions(done)
+    assert (played[200], played[598]) == ((9, "signal"), (9, "signal-incomplete"))
+
+
+@pytest.mark.parametrize(("repeats", "pods"), [("sum", 9), ("mean", 3)])
+def test_repeats_apply_to_signals(repeats, pods):
+    rows = "".join(f"{second},1,{queue}\n" for second in range(0, 200, 15) for queue in (40, 40, 10))
+    flags = ("--set", "signals=queue=10", "--repeats", repeats, "-o", "csv")
+    assert decisions(replay(f"time,concurrency,queue\n{rows}", "-", *flags))[198] == (pods, "signal")
+
+
+def test_a_variant_keeps_the_commas_of_labels():
+    text = trace('time,concurrency,"q{a=""x},c=d"",b=""y""}"', "1,30")
+    done = replay(text, "-", "--variant", 'signals=q{a="x},c=d",b="y"}=4,max-scale=7', "-o", "json")
+    assert json.loads(done.stdout)["runs"][1]["mostPods"] == 7
+
+
+@pytest.mark.parametrize("setting", ["metric=rps", "signals=rps=2"])
+def test_rps_that_follows_from_the_concurrency_names_the_request_time(setting):
+    text = trace("time,concurrency", "30")
+    assert "say --request-time" in replay(text, "-", "--set", setting).stderr
+    done = replay(text, "-", "--set", setting, "--request-time", "1s")
+    assert done.stderr == "" and "a request takes 1s" in done.stdout
 
 
 def test_a_signal_without_a_column_is_named_and_asks_for_nothing():

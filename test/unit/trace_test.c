@@ -235,6 +235,59 @@ TEST(a_file_that_could_be_read_two_ways_gets_a_warning)
         ROW(LOG, "0+1 0+1", "--arrivals spread"), ROW(LOG, "0+1 0.5+1", .options.arrivals = ARRIVALS_SPREAD));
 }
 
+TEST(pods_under_an_unknown_title_are_warned_of_whenever_they_are_polled)
+{
+    static const char TURNS[] = "time,name,rps\n0,a,1\n5,b,2\n10,a,1\n15,b,2\n";
+
+    EXPECT_READ(ROW(TURNS, "1x5 2x5 1x5 2x5", "\"name\" may tell pods apart"),
+                ROW(TURNS, "1x5 3x20", .options.series_column = "name"),
+                ROW(TURNS, "1x5 2x5 1x5 2x5", .options.series_column = "none"),
+                ROW("time,name,rps\n0.1,a,1\n0.2,b,2\n10.1,a,1\n10.2,b,2\n", "1.5x11", "--series-column"),
+                ROW("time,name,rps\n0,a,1\n10,a,1\n5,b,2\n15,b,2\n", "1x5 2x5 1x5 2x5", "--series-column"),
+                ROW("time,revision,name,rps\n0,r,a,1\n0,r,b,2\n", "3x1", "told apart by \"name\""),
+                ROW("time,name,rps\n0,a,1\n5,a,1\n10,a,1\n15,a,1\n", "1x20"),
+                ROW("time,name,rps\n0,a,1\n5,b,1\n10,c,1\n15,d,1\n", "1x20"),
+                ROW("time,spare,rps\n0,-1,1\n5,-2,1\n10,-1,1\n15,-2,1\n", "1x20"),
+                ROW("time,name,rps\n0,a,1\n0,a,3\n", "2x1", "--repeats sum"));
+}
+
+TEST(the_rps_is_checked_like_the_concurrency)
+{
+    EXPECT_READ(ROW("time,concurrency,rps\n0,1,4\n10,1,4\n20,1,\n30,1,\n40,1,\n", "1/4/-1x50",
+                    "samples of rps come every 10s"),
+                ROW("time,concurrency,rps\n0,1,\n10,1,\n20,1,\n30,1,4\n40,1,4\n", "1x50",
+                    "the rps has no samples before second 30"),
+                ROW("time,concurrency,rps\n0,1,4\n10,1,4\n20,1,4\n90,1,4\n", "1x160", "a gap of 1m10s"),
+                ROW("time,concurrency\n0,3\n", "3/3/-1x1", "--request-time", .options.scales_on_rps = true));
+}
+
+TEST(samples_with_durations_may_be_requests)
+{
+    EXPECT_READ(
+        ROW("time,duration,concurrency\n0,5,2\n0.5,5,2\n", "2x1", "--kind requests"),
+        ROW("time,duration,concurrency\n0,5,2\n0.5,5,2\n", "0+5 0.5+5", .options.kind = KIND_REQUESTS),
+        ROW("time,duration,concurrency\n0,5,2\n0.5,5,2\n", "2x1", .options.kind = KIND_CONCURRENCY),
+        ROW("time,latency,rps\n0,5,2\n1,5,2\n2,5,2\n3,5,2\n4,5,2\n", "2x5"));
+}
+
+TEST(jmeters_sub_results_count_in_place_of_their_parent)
+{
+    EXPECT_READ(ROW(JMETER
+                    "1767225600000,1000,Home,200,OK,T 1-1\n1767225600050,200,Cart,200,OK,T 1-2\n"
+                    "1767225600000,100,Home-0,302,Found,T 1-1\n1767225600100,900,Home-1,200,OK,T 1-1\n"
+                    "1767225600100,400,Home-1-0,200,OK,T 1-1\n1767225600500,500,Home-1-1,200,OK,T 1-1\n",
+                    "0+0.1 0.05+0.2 0.1+0.4 0.5+0.5"),
+                ROW(JMETER "1767225600000,100,Step,200,OK,T 1-1\n1767225600100,100,Step-1,200,OK,T 1-1\n",
+                    "0+0.1 0.1+0.1"));
+}
+
+TEST(a_joined_file_without_locusts_totals_is_warned_of)
+{
+    EXPECT_READ(ROW(LOCUST "1767225600,9,,Aggregated,40,0,200,40,250\n" LOCUST
+                           "1767225601,9,GET,/a,30,0,200,30,100\n",
+                    "10x1", "has no rows named Aggregated"));
+}
+
 TEST(files_read_as_people_save_them)
 {
     EXPECT_READ(ROW("\"Shop\" under load\n\nTIME;Concurrency;\n# calm\n0;1,5;\n;;\nTIME;Concurrency;\n2;3",
@@ -287,6 +340,7 @@ TEST(what_would_be_misread_is_refused_with_its_cause)
         ROW("\"Time\",a,b,Total\n0,1,2,3\n", "--series"),
         ROW("time,pod,rps\n0,a,1\n0,total,1\n", "--series"),
         ROW("time,pod,rps\n0,a,1\n", "the first series is \"rps a\"", .options.series = "b"),
+        ROW(LOCUST "1767225600,9,GET,/a,30,0,200,30,100\n", "no rows named Aggregated"),
         ROW(K6 "vus,1767225600,5\n", "no rows of http_req_duration"),
         ROW(K6 "http_req_duration,1767225600,5\n", "are requests", .options.kind = KIND_RPS),
         ROW("<?xml version=\"1.0\"?>\n<testResults/>", "output_format=csv"),
@@ -352,6 +406,11 @@ int main(void)
         cmocka_unit_test(gaps_and_repeats_are_warned_of_until_a_flag_settles_them),
         cmocka_unit_test(requests_have_their_own_durations),
         cmocka_unit_test(a_file_that_could_be_read_two_ways_gets_a_warning),
+        cmocka_unit_test(pods_under_an_unknown_title_are_warned_of_whenever_they_are_polled),
+        cmocka_unit_test(the_rps_is_checked_like_the_concurrency),
+        cmocka_unit_test(samples_with_durations_may_be_requests),
+        cmocka_unit_test(jmeters_sub_results_count_in_place_of_their_parent),
+        cmocka_unit_test(a_joined_file_without_locusts_totals_is_warned_of),
         cmocka_unit_test(files_read_as_people_save_them),
         cmocka_unit_test(what_would_be_misread_is_refused_with_its_cause),
         cmocka_unit_test(each_second_has_the_share_of_each_request_that_falls_in_it),
