@@ -31,6 +31,11 @@ bool wake_note_request(struct revision_state *state, msec now)
     return true;
 }
 
+void wake_forget_request(struct revision_state *state)
+{
+    state->waiting.until = 0;
+}
+
 /* Returns the pods to order, or 0. */
 static int32_t plan_wake_up(struct snapshot *snapshot, const struct store *store,
                             struct revision_state *state)

@@ -107,9 +107,12 @@ static void stand_by(const struct reconciler *reconciler, struct revision_state 
 
     writer_forget_leased(&state->item);
     if (still_measures(reconciler, state)) {
+        owner_in_reach = true; /* the next renewal may make it this replica, or name the new one */
         tenure_pause(state);
         tenure_follow(&snapshot, reconciler->store, reconciler->collector, reconciler->ownership, state);
     } else {
+        if (state->tenure.managed)
+            wake_forget_request(state); /* the new owner is alive, and is told of it now */
         tenure_end(state);
     }
     worker_enqueue_at(reconciler->worker, &state->item,
@@ -119,10 +122,13 @@ static void stand_by(const struct reconciler *reconciler, struct revision_state 
 static void pass_report_on(const struct reconciler *reconciler, struct revision_state *state,
                            const struct report *report)
 {
-    if (still_measures(reconciler, state))
+    struct report copy = *report;
+
+    /* It may yet turn out that another replica has taken the Lease. */
+    copy.counted = still_measures(reconciler, state);
+    if (copy.counted)
         collector_report(reconciler->collector, state, report);
-    else
-        ownership_forward(reconciler->ownership, &state->item, report);
+    ownership_forward(reconciler->ownership, &state->item, &copy);
     if ((report->concurrency > 0 || report->requests > 0) && wake_note_request(state, clock_mono()))
         store_enqueue(reconciler->store, &state->item);
 }
@@ -150,7 +156,7 @@ void reconcile_report(const struct reconciler *reconciler, const struct report *
 
     if (!state || !state->autoscaler) {
         reconciler->notifier->counters->drops.by_reason[DROP_UNKNOWN_REVISION]++;
-    } else if (!revision_is_scalable(state)) {
+    } else if (!revision_is_scalable(state) || (report->counted && state->tenure.managed)) {
         return;
     } else if (!ownership_holds(reconciler->ownership, &state->item)) {
         pass_report_on(reconciler, state, report);

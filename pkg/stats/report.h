@@ -10,6 +10,7 @@ struct report {
     const char *sender;           /* the activator's pod */
     double concurrency, requests; /* less their proxied parts */
     int64_t timestamp;            /* Unix seconds; 0 from an activator, set by a replica that forwards */
+    bool counted;                 /* by this replica, before it was queued for another */
 };
 
 typedef void report_fn(void *arg, const struct report *report);
