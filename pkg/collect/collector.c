@@ -108,13 +108,14 @@ static struct goal_state *inherited_goal(const struct revision_state *state)
         if (ordinal >= state->revision->ordinal || ordinal <= newest_ordinal)
             continue;
 
-        struct goal_state *goal = other->goal ? goal_inherit(other->goal) : stored_goal(other);
+        struct goal_state *stored = other->goal ? NULL : stored_goal(other);
 
-        if (goal) {
+        if (other->goal || stored) {
             free(newest);
-            newest = goal;
+            newest = goal_inherit(stored ? stored : other->goal);
             newest_ordinal = ordinal;
         }
+        free(stored);
     }
     return newest;
 }

@@ -167,6 +167,8 @@ struct goal_state *succession_goal(const char *stored, const char *uid, struct i
     bool known = summary_read(&summary, stored, uid, now, &err) && summary.goal &&
                  goal_summary_read(goal, summary.goal);
 
+    /* A pod may be waiting for the next request. The last one is not stored, and may have come just now. */
+    goal->model.has_had_request = summary.past.load > 0;
     summary_free(&summary);
     if (known)
         return goal;

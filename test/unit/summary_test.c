@@ -80,6 +80,21 @@ TEST(the_sample_of_version_1_teaches_the_wait_goal)
     free(sample);
 }
 
+TEST(a_wait_goal_that_had_pods_expects_another_request)
+{
+    char *sample = read_sample();
+
+    for (int load = 0; load <= 1; load++) {
+        strstr(sample, "\"load\":")[strlen("\"load\":")] = (char)('0' + load);
+
+        struct goal_state *goal = succession_goal(sample, UID, when_written());
+
+        assert_int_equal(goal->model.has_had_request, load);
+        free(goal);
+    }
+    free(sample);
+}
+
 TEST(what_cannot_be_trusted_is_refused_with_its_cause)
 {
     static const char *const ROWS[][2] = {
@@ -137,6 +152,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_sample_of_version_1_is_read_and_written_back),
         cmocka_unit_test(the_sample_of_version_1_teaches_the_wait_goal),
+        cmocka_unit_test(a_wait_goal_that_had_pods_expects_another_request),
         cmocka_unit_test(what_cannot_be_trusted_is_refused_with_its_cause),
         cmocka_unit_test(no_hold_counts_from_much_later_than_it_was_written),
         cmocka_unit_test(unknown_members_are_ignored),
