@@ -196,7 +196,9 @@ static void contend(struct buckets *buckets)
         start_timer(buckets, &buckets->spread, buckets->config.timing.retry_period);
     else
         buckets->watch_selector = xasprintf("metadata.name=%s", buckets->names[0]);
-    struct kube_selection selection = {&LEASES, buckets->options.namespace, NULL, buckets->watch_selector};
+    struct kube_selection selection = {.resource = &LEASES,
+                                       .namespace = buckets->options.namespace,
+                                       .field_selector = buckets->watch_selector};
     buckets->watch = kube_watch_new(buckets->kube, &selection, &handler, buckets);
 }
 

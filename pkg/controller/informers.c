@@ -195,6 +195,8 @@ struct informers *informers_new(const struct informers_options *options)
 {
     static const struct kube_watch_handler HANDLER = {list_begins, present,  deleted,
                                                       list_ends,   modified, went_back};
+    /* They are over half of all that the API server sends. */
+    static const char *const UNREAD[] = {"managedFields", "template", NULL};
     struct informers *all = xcalloc(1, sizeof *all);
 
     all->options = *options;
@@ -205,6 +207,8 @@ struct informers *informers_new(const struct informers_options *options)
             .resource = &RESOURCES[kind],
             .namespace = kind == KIND_CONFIG_MAP ? options->namespace : NULL,
             .label_selector = kind == KIND_POD || kind == KIND_DEPLOYMENT ? LABEL_REVISION_UID : NULL,
+            .unread = UNREAD,
+            .starts_from_cache = true,
         };
 
         informer->all = all;

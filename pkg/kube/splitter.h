@@ -10,7 +10,10 @@ struct splitter {
     bool in_list;        /* items are those of a top-level member's array, rather than the top-level values */
     struct buf item;     /* the unfinished item */
     struct buf envelope; /* a list's text, with a 0 in place of each item */
-    size_t depth;
+    /* Names, ending in NULL; or NULL. Objects and arrays of these names near an item's top become null, which
+     * is much quicker than parsing them. Set it after splitter_init. */
+    const char *const *unread;
+    size_t depth, unread_depth; /* the latter is 0 outside such a member */
     bool in_array, in_item, in_string, escaped;
 };
 

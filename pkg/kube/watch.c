@@ -237,6 +237,8 @@ static void on_timer(struct ev_loop *loop UNUSED, ev_timer *timer, int events UN
         request.timeout = PAGE_TIMEOUT;
         buf_printf(&query, "limit=%d", PAGE_SIZE);
         add_parameter(&query, "continue", watch->next_page);
+        add_parameter(&query, "resourceVersion", watch->selection.starts_from_cache ? "0" : NULL);
+        watch->selection.starts_from_cache = false;
         if (!watch->next_page)
             watch->handler->list_begins(watch->arg);
     } else {
@@ -251,6 +253,7 @@ static void on_timer(struct ev_loop *loop UNUSED, ev_timer *timer, int events UN
     add_parameter(&query, "fieldSelector", watch->selection.field_selector);
     splitter_free(&watch->splitter);
     splitter_init(&watch->splitter, listing, OBJECT_LIMIT);
+    watch->splitter.unread = watch->selection.unread;
     watch->began = clock_mono();
     watch->heard = false;
     watch->call =

@@ -25,6 +25,10 @@ struct kube_watch_handler {
 struct kube_selection {
     const struct kube_resource *resource;
     const char *namespace, *label_selector, *field_selector; /* each may be NULL */
+    const char *const *unread; /* members that the handler can do without, as kube/splitter.h has them */
+    /* The first list may come from the API server's cache, as client-go's does. That costs the server a tenth
+     * as much, and the watch then brings what the cache had not seen. */
+    bool starts_from_cache;
 };
 
 struct kube_watch *kube_watch_new(struct kube *kube, const struct kube_selection *selection,

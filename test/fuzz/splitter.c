@@ -15,10 +15,12 @@ static bool collect(void *items, const char *text, size_t length)
 
 static struct buf split(const uint8_t *data, size_t size, size_t piece, bool in_list)
 {
+    static const char *const UNREAD[] = {"metadata", NULL};
     struct splitter splitter;
     struct buf items = {0};
 
     splitter_init(&splitter, in_list, ITEM_LIMIT);
+    splitter.unread = UNREAD;
     for (size_t at = 0; at < size; at += piece)
         splitter_feed(&splitter, (const char *)data + at, MIN(piece, size - at), collect, &items);
     splitter_free(&splitter);
