@@ -6,6 +6,9 @@
 #include "base/times.h"
 #include "explain_merge.h"
 
+/* Each way to zero passes several rules for a moment. They would be listed with 0.000 pod-hours. */
+#define LEAST_SHOWN 0.0005
+
 static const char *text(const cJSON *json, const char *key)
 {
     return json_text(JSON_AT(json, key));
@@ -104,6 +107,8 @@ static void print_wasteful(const cJSON *revision, int width)
         pods += json_int32(JSON_AT(rule, "podsNow"), 0);
     printf("%-*s  %9.3f  %8d  ", width, key, pod_hours(revision), pods);
     cJSON_ArrayForEach (rule, JSON_AT(revision, "waste")) {
+        if (*separator && pod_hours(rule) < LEAST_SHOWN && json_int32(JSON_AT(rule, "podsNow"), 0) == 0)
+            continue;
         printf("%s%s %.3f", separator, text(rule, "rule"), pod_hours(rule));
         separator = ", ";
     }

@@ -6,6 +6,8 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+#include "net/tls.h"
+
 /* Each is valid for as long before its making as after, since the nodes' clocks may differ. */
 #define PASS_SECONDS (10L * 60)
 #define IDENTITY_SECONDS (20L * 365 * 24 * 3600)
@@ -149,13 +151,5 @@ void identity_trust(struct identity *identity, const char *certificates)
 
 SSL *identity_accept(const struct identity *identity, int fd)
 {
-    SSL *session = SSL_new(identity->server);
-
-    if (session && SSL_set_fd(session, fd)) {
-        SSL_set_accept_state(session);
-        return session;
-    }
-    SSL_free(session);
-    ERR_clear_error();
-    return NULL;
+    return tls_session_new(identity->server, fd);
 }

@@ -225,16 +225,21 @@ void tls_free(struct tls *tls)
     free(tls);
 }
 
-SSL *tls_accept(struct tls *tls, int fd)
+SSL *tls_session_new(SSL_CTX *context, int fd)
 {
-    struct err err;
-    if (!load(tls, &err) && log_due(&tls->throttle))
-        log_warning("keeping the previous TLS files: %s", err.text);
-    SSL *session = SSL_new(tls->context);
+    SSL *session = SSL_new(context);
     if (!session || !SSL_set_fd(session, fd)) {
         SSL_free(session);
         return NULL;
     }
     SSL_set_accept_state(session);
     return session;
+}
+
+SSL *tls_accept(struct tls *tls, int fd)
+{
+    struct err err;
+    if (!load(tls, &err) && log_due(&tls->throttle))
+        log_warning("keeping the previous TLS files: %s", err.text);
+    return tls_session_new(tls->context, fd);
 }

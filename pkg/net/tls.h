@@ -24,6 +24,8 @@ bool tls_wanted(const struct tls_options *options);
 struct tls *tls_new(const struct tls_options *options, struct err *err); /* copies the options */
 void tls_free(struct tls *tls);                                          /* accepts NULL */
 
+/* The server's end of an accepted socket. The caller frees it with SSL_free. NULL on failure. */
+SSL *tls_session_new(SSL_CTX *context, int fd);
 /* A session on an accepted socket, with the files as they are now, or as they last were valid. The caller
  * frees it with SSL_free. NULL on failure. */
 SSL *tls_accept(struct tls *tls, int fd);
