@@ -8,6 +8,7 @@ from harness.handles import Revision
 from harness.objects import SERVING, labels_of, scaling, serving
 from harness.pod_states import Failure
 from show.screen import Screen
+from show.wait_goal import wait_goal
 
 RISE = (2, 4, 7, 11, 16, 22, 28, 33, 36, 38, 38, 38)
 FALL = (34, 30, 26, 22, 19, 16, 13, 11, 9, 7, 5, 4, 3, 2, 1)
@@ -170,5 +171,5 @@ def take_over(old: Revision, new: Revision) -> None:
 
 STORIES: dict[str, Callable[[Cluster, Screen], None]] = {
     story.__name__.replace("_", "-"): story
-    for story in (burst, replaced, failed_wake_up, delay, min_scale, service_minimum, rollout)
+    for story in (burst, wait_goal, replaced, failed_wake_up, delay, min_scale, service_minimum, rollout)
 }

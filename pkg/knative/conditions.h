@@ -6,20 +6,6 @@
 #include "base/times.h"
 #include "knative/names.h"
 
-#define CONDITION_READY "Ready"
-#define CONDITION_ACTIVE "Active"
-#define CONDITION_INITIALIZED "ScaleTargetInitialized"
-#define CONDITION_SKS_READY "SKSReady"
-#define CONDITION_ACTIVATOR_IN_PATH "ActivatorEndpointsPopulated"
-/* kpad's own. */
-#define CONDITION_ACTIVATION_HEALTHY "ActivationHealthy"
-#define CONDITION_PODS_AVAILABLE "PodsAvailable"
-#define CONDITION_SCALING_LIMITED "ScalingLimited"
-#define CONDITION_PODS_SCRAPABLE "PodsScrapable"
-#define CONDITION_SIGNALS_AVAILABLE "SignalsAvailable"
-#define CONDITION_SCALE_PINNED "ScalePinned"
-#define CONDITION_WAIT_GOAL_MET "WaitGoalMet"
-
 enum truth { TRUTH_UNKNOWN, TRUTH_TRUE, TRUTH_FALSE };
 
 /* It owns no text. A text that is NULL counts as empty; decoded ones are never NULL. */

@@ -21,3 +21,6 @@
 #define CONDITION_PODS_SCRAPABLE "PodsScrapable"
 #define CONDITION_SIGNALS_AVAILABLE "SignalsAvailable"
 #define CONDITION_SCALE_PINNED "ScalePinned"
+#define CONDITION_WAIT_GOAL_MET "WaitGoalMet"
+#define CONDITION_PODS_AVAILABLE "PodsAvailable"
+#define CONDITION_SCALING_LIMITED "ScalingLimited"

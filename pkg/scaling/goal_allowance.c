@@ -5,14 +5,17 @@
 #define LASTING_MEMORY 21600.0
 #define RECENT_MEMORY 300.0
 /* Without debt, the whole allowance is priced at this part of the bill. */
-#define WORTH 0.15
+#define WORTH 0.32
 /* Sleep is not counted as free, or else each saving would lower the price and invite the next. */
-#define SLEEPING_PODS 0.5
+#define SLEEPING_PODS 0.1
 #define ASSUMED_POD_SECONDS 30.0
-/* The debt grows by this when the allowance of one memory is overspent once over, */
+/* The debt grows by this when the allowance of the remembered hours, or at least of one, is spent once more.
+ */
 #define GAIN 1.5
-/* where the allowance counts as this many requests more, so that one late request proves little. */
+#define SHORTEST_MEMORY 3600.0
+/* One late request, or one late burst, proves little: the allowance counts as so many of each larger. */
 #define FEW_REQUESTS 2.0
+#define FEW_BURSTS 5.0
 
 static void tally(struct late_tally *tally, struct spending spending, double kept)
 {
@@ -35,7 +38,8 @@ void allowance_spend(struct allowance *allowance, struct spending spending, doub
     if (spending.excused)
         return;
 
-    double whole = allowed * allowance->lasting.requests / allowance->seconds * LASTING_MEMORY + FEW_REQUESTS;
+    double requests = allowance->lasting.requests * fmax(1, SHORTEST_MEMORY / allowance->seconds);
+    double whole = allowed * requests + FEW_REQUESTS + FEW_BURSTS * (fmax(1, spending.burstiness) - 1);
     double debt = allowance->debt + GAIN * (spending.late - allowed * spending.arrivals) / whole;
 
     allowance->debt = fmax(LEAST_DEBT, fmin(MOST_DEBT, debt));

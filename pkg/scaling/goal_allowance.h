@@ -24,7 +24,7 @@ struct allowance {
 
 struct spending {
     double seconds, pods;
-    double arrivals, late;
+    double arrivals, late, burstiness;
     bool blocked; /* pods were wanted, and could not be had */
     bool excused; /* a higher price would have changed nothing */
 };

@@ -5,12 +5,10 @@
 #include "base/mem.h"
 
 /* A pod is added once it is worth this many times its cost, and stays while it is worth its cost. */
-#define RELUCTANCE 5.0
+#define RELUCTANCE 9.0
 /* Counts are tried one by one up to this, and in steps of this part beyond. */
 #define FINEST_STEPS 64
 #define MOST_PODS 1e9
-/* No price justifies planning for more than this many times the allowed share of late requests. */
-#define MOST_OVERSPENDING 3.0
 /* Spares a pod that would take next to nothing. */
 #define ROUNDING 0.05
 /* The goal counts as missed from this many late requests on. */
@@ -52,21 +50,16 @@ static void keep_cheaper(struct offer *best, double pods, double price_of_late)
 static double pods_for_arrivals(const struct goal_model *model, const struct goal_terms *terms,
                                 double current)
 {
-    const struct allowance *allowance = &model->allowance;
-    double usual_rate = allowance->lasting.requests / allowance->seconds;
-    double most_late = MOST_OVERSPENDING * (1 - terms->goal.share) * (model->arrival_rate + usual_rate);
     double pods = pods_for_slots(model, slots_for_crowd(model, model->forecast));
     struct offer adding = {pods, INFINITY}, keeping = adding;
     struct surge_risk risk;
 
     surges_assess(&model->surges, model->forecast, model->arrival_rate, &risk);
     while (pods < fmin(keeping.cost, MOST_PODS)) {
-        double late = late_each_second(model, terms, &risk, pods);
+        double price_of_late = late_each_second(model, terms, &risk, pods) * model->price;
 
-        if (late <= most_late) {
-            keep_cheaper(&adding, pods, late * model->price / RELUCTANCE);
-            keep_cheaper(&keeping, pods, late * model->price);
-        }
+        keep_cheaper(&adding, pods, price_of_late / RELUCTANCE);
+        keep_cheaper(&keeping, pods, price_of_late);
         pods += 1 + floor(pods / FINEST_STEPS);
     }
     return fmax(adding.pods, fmin(current, keeping.pods));
@@ -98,17 +91,28 @@ static void raise_to(struct goal_choice *choice, double pods, enum goal_motive m
     }
 }
 
-static void choose_for_load(struct goal_choice *choice, const struct goal_model *model,
-                            const struct goal_terms *terms)
+static double pods_in_use(const struct goal_model *model, double slots)
 {
     const struct goal_sample *now = &model->latest;
-    double before = choice->pods, slots = now->ready > 0 ? now->ready * model->slots : 0;
+    bool queue_outlasts_start = model->request_seconds > start_time_usual(&model->start);
 
-    choice->pods = 0;
+    /* A second's mean hides requests that came at its end. */
+    if (now->arrivals > 0 && model->after_gap)
+        return MOST_PODS;
+    return pods_for_slots(model, queue_outlasts_start ? now->concurrency : fmin(now->concurrency, slots));
+}
+
+static void choose_for_present(struct goal_choice *choice, const struct goal_model *model,
+                               const struct goal_terms *terms, int32_t before)
+{
+    const struct goal_sample *now = &model->latest;
+    double slots = now->ready > 0 ? now->ready * model->slots : 0;
+
     choice->waiting = fmax(0, now->concurrency - slots);
-    raise_to(choice, pods_for_arrivals(model, terms, before), MOTIVE_ARRIVALS);
-    raise_to(choice, fmin(before, pods_for_slots(model, now->concurrency - choice->waiting)),
-             MOTIVE_IN_FLIGHT);
+    if (now->concurrency == 0 && now->arrivals == 0)
+        return;
+
+    raise_to(choice, fmax(1, fmin(before, pods_in_use(model, slots))), MOTIVE_IN_FLIGHT);
     if (choice->waiting == 0)
         return;
     raise_to(choice, pods_for_backlog(model, terms, choice->waiting), MOTIVE_BACKLOG);
@@ -127,36 +131,45 @@ static double cost_of_cold_start(const struct goal_model *model, const struct go
     return fmax(start, in_time ? 0 : model->price * requests);
 }
 
-/* A pod is worth having in each second whose chance of a request, times the cost of a cold start, is above 1.
- */
-static void choose_for_next_request(struct goal_choice *choice, const struct goal_model *model,
-                                    const struct goal_terms *terms, int32_t before)
+/* Returns the seconds until a pod must be asked for. One is worth having in each second whose chance of a
+ * request, times the cost of a cold start, is above 1. */
+static double seconds_to_spare(struct goal_choice *choice, const struct goal_model *model,
+                               const struct goal_terms *terms)
 {
-    double cost = cost_of_cold_start(model, terms), lead = ceil(start_time_lead(&model->start));
-
+    if (model->latest.arrivals > 0 && !model->after_gap)
+        return 0;
+    if (!model->has_had_request || model->latest.unreachable)
+        return INFINITY;
     if (choice->likely_after <= model->idle)
-        choice->likely_after = gaps_next_likely(&model->gaps, model->idle + 1, 1 / cost);
+        choice->likely_after = gaps_next_likely(&model->gaps, fmax(SHORTEST_GAP, model->idle + 1),
+                                                1 / cost_of_cold_start(model, terms));
+    return choice->likely_after - ceil(start_time_lead(&model->start)) - model->idle;
+}
 
-    bool may_be_called = model->has_had_request && !model->latest.unreachable;
-    double until_wake = may_be_called ? choice->likely_after - lead - model->idle : INFINITY;
+/* Requests that end a sleep come together, so a slot serves a second one in time only if they are short. */
+static double pods_for_opening(const struct goal_model *model, const struct goal_terms *terms, double before)
+{
+    double crowd = model->openings.crowds / fmax(1, model->openings.count);
+    double slots = crowd * fmin(1, model->request_seconds / in_seconds(terms->goal.within));
+    double hazard = gaps_hazard(&model->gaps, model->idle + ceil(start_time_lead(&model->start)));
 
-    if (until_wake > 0) {
-        choice->pods = 0;
-        choice->motive = MOTIVE_IDLE;
+    return fmin(pods_for_slots(model, slots), fmax(before, floor(hazard * cost_of_cold_start(model, terms))));
+}
+
+static void choose_for_future(struct goal_choice *choice, const struct goal_model *model,
+                              const struct goal_terms *terms, int32_t before)
+{
+    double to_spare = seconds_to_spare(choice, model, terms);
+
+    if (to_spare > 0) {
         choice->has_slept = true;
-        choice->wake_at = isinf(until_wake) ? NEVER : model->latest.now + (msec)until_wake * SECOND;
+        choice->wake_at = isinf(to_spare) ? NEVER : model->latest.now + (msec)to_spare * SECOND;
         return;
     }
-    if (choice->pods == 1)
-        choice->motive = MOTIVE_NEXT_REQUEST;
-    if (choice->has_slept) {
-        double crowd = model->openings.crowds / fmax(1, model->openings.count);
-        /* These requests come together, so a slot serves a second one in time only if requests are short. */
-        double slots = crowd * fmin(1, model->request_seconds / in_seconds(terms->goal.within));
-        double affordable = floor(gaps_hazard(&model->gaps, model->idle + lead) * cost);
-
-        raise_to(choice, fmin(pods_for_slots(model, slots), fmax(before, affordable)), MOTIVE_NEXT_REQUEST);
-    }
+    raise_to(choice, model->latest.concurrency == 0 && model->idle > 0, MOTIVE_NEXT_REQUEST);
+    raise_to(choice, pods_for_arrivals(model, terms, before), MOTIVE_ARRIVALS);
+    if (choice->has_slept)
+        raise_to(choice, pods_for_opening(model, terms, before), MOTIVE_NEXT_REQUEST);
 }
 
 /* It takes less to stay than to begin, so that the condition does not flap. */
@@ -185,13 +198,14 @@ void goal_choose(struct goal_choice *choice, const struct goal_model *model, con
 {
     int32_t before = choice->pods;
 
+    choice->pods = 0;
+    choice->motive = MOTIVE_IDLE;
     choice->wake_at = NEVER;
-    choose_for_load(choice, model, terms);
-    if (model->idle == 0) {
+    if (model->latest.arrivals > 0) {
         choice->likely_after = 0;
         choice->has_slept = false;
-    } else if (model->latest.concurrency == 0) {
-        choose_for_next_request(choice, model, terms, before);
     }
+    choose_for_future(choice, model, terms, before);
+    choose_for_present(choice, model, terms, before);
     choice->obstacle = find_obstacle(choice, model, terms);
 }

@@ -30,7 +30,7 @@ struct goal_choice {
     /* While no request arrives. */
     double likely_after; /* the idle seconds at which the next one is likely; may be infinite */
     bool has_slept;
-    msec wake_at; /* when to ask for a pod for it, or NEVER; only for MOTIVE_IDLE */
+    msec wake_at; /* when to ask for a pod for it, or NEVER */
 };
 
 /* Replaces the last choice, on which the next depends. Call it after each goal_model_observe. */

@@ -8,9 +8,11 @@
 #define FEWEST_REMEMBERED 32.0
 /* A cluster is as wide as part of the way to its nearest few gaps: narrow only where several agree. */
 #define NEIGHBOURS 2.5
-#define REACH 0.5
+#define REACH 0.25
 #define NARROWEST 0.5
-/* One imagined gap of no particular length, a minute or far more, stands for what has not been seen. */
+/* Part of an imagined gap of no particular length, a minute or far more, stands for what has not been seen.
+ */
+#define IMAGINED_COUNT 0.4
 #define IMAGINED_SCALE 60.0
 #define STEPS_PER_WIDTH 4
 
@@ -85,7 +87,8 @@ void gaps_observe(struct gaps *gaps, double length)
  */
 double gaps_hazard(const struct gaps *gaps, double idle)
 {
-    double longer = 1 / sqrt(1 + idle / IMAGINED_SCALE), ending = longer / 2 / (idle + IMAGINED_SCALE);
+    double longer = IMAGINED_COUNT / sqrt(1 + idle / IMAGINED_SCALE),
+           ending = longer / 2 / (idle + IMAGINED_SCALE);
 
     for (const struct gap_cluster *cluster = gaps->clusters; cluster < gaps->clusters + gaps->count;
          cluster++) {

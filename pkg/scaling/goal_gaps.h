@@ -6,6 +6,8 @@
 #pragma once
 
 #define GAP_CLUSTERS 24
+/* Requests in consecutive seconds have no gap between them. */
+#define SHORTEST_GAP 2
 /* Longer gaps are not waited for. It leaves room for a daily call. */
 #define LONGEST_GAP (25 * 3600.0)
 /* A cluster whose count has faded below this is forgotten. */

@@ -4,7 +4,6 @@
 
 /* Keeps the arithmetic finite whatever a report claims. */
 #define LARGEST_LOAD 1e9
-#define SHORTEST_GAP 2.0
 #define OPENINGS_KEPT 0.97
 /* What is late before the model knows anything says nothing about the price. */
 #define LEARNING_SECONDS 300.0
@@ -50,6 +49,7 @@ static void observe_waits(struct goal_model *model, const struct goal_terms *ter
                         .pods = sample.replicas,
                         .arrivals = sample.arrivals,
                         .late = waits_observe(&model->waits, queue, in_seconds(terms->goal.within)),
+                        .burstiness = rate_burstiness(&model->rate),
                         .blocked = blocked,
                         .excused = blocked || model->age < LEARNING_SECONDS,
                     },
@@ -60,7 +60,8 @@ static void observe_gap(struct goal_model *model, double start_seconds)
 {
     struct openings *openings = &model->openings;
 
-    if (model->has_had_request && model->idle >= SHORTEST_GAP)
+    model->after_gap = model->has_had_request && model->idle >= SHORTEST_GAP;
+    if (model->after_gap)
         gaps_observe(&model->gaps, model->idle);
     if (model->idle > start_seconds)
         *openings = (struct openings){

@@ -49,6 +49,7 @@ struct goal_model {
     double age;  /* since the first sample */
     double idle; /* since the last arrival */
     bool has_had_request;
+    bool after_gap; /* the last arrival ended a gap */
 
     /* As of the latest sample. */
     double request_seconds;

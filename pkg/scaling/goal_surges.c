@@ -17,7 +17,7 @@
  * requests lean on independent arrivals, whose tail falls off at that scale. */
 #define BORROWED_SECONDS 600.0
 #define ASSUMED_REQUESTS 20.0
-#define ASSUMED_SCALE 0.3
+#define ASSUMED_SCALE 0.25
 
 static double bin_of(double excess)
 {
@@ -43,15 +43,17 @@ void surges_observe(struct surges *surges, double forecast, struct surge surge, 
     double root = sqrt(forecast);
     struct surge_histogram *level = &surges->at_level[level_of(root)];
     int parts = (int)fmin(MOST_PARTS, ceil(surge.arrivals));
+    /* A leap from next to nothing says little about the bursts at other levels. */
+    double typical = fmin(1, (root + 1) * (root + 1) / (surge.before + 1));
 
     for (int part = 0; part < parts; part++) {
         double crowd = surge.before + (surge.after - surge.before) * part / parts + OWN_WEIGHT;
         int bin = (int)fmin(SURGE_BINS - 1, bin_of(sqrt(crowd) - root));
 
         level->requests[bin] += (float)(surge.arrivals / parts);
-        surges->all.requests[bin] += (float)(surge.arrivals / parts);
+        surges->all.requests[bin] += (float)(surge.arrivals / parts * typical * typical);
     }
-    surges->all.exposure += (float)surge.arrivals;
+    surges->all.exposure += (float)(surge.arrivals * typical * typical);
     level->exposure += (float)seconds;
 
     /* A level forgets only while the load is at it, so that the night does not erase the day. */

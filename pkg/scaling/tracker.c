@@ -318,7 +318,7 @@ void tracker_decide(struct tracker *tracker, msec now)
 
     apply_delay(tracker, now, MAX(for_requests, for_signals));
     /* A long request is no rps, nor is a waiting one whose first report was lost, yet each needs a pod. */
-    if (now - demand->last_load <= DECISION_PERIOD)
+    if (now - demand->last_load <= tracker->policy->period)
         demand->allowed = MAX(1, demand->allowed);
     if (demand->allowed > 0)
         demand->last_wanted = now;

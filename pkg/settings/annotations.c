@@ -1,5 +1,6 @@
 /* What can be wrong with a revision's annotations. */
 #include "settings/findings.h"
+#include "settings/goal_findings.h"
 #include "settings/service_settings.h"
 #include "settings/signal_findings.h"
 
@@ -127,4 +128,5 @@ void settings_check_annotations(const struct cluster_settings *cluster, struct p
     check_budget(&review);
     service_settings_check_template(annotations, findings);
     signals_check(annotations, findings);
+    goal_check(&review.settings, annotations, findings);
 }

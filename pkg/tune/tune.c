@@ -17,7 +17,8 @@ static const struct {
 
 enum { CHOSEN = 2 };
 
-_Static_assert(1 + COUNT_OF(TRADE_OFFS) <= MOST_PROPOSALS, "each trade-off has a place beside the present");
+_Static_assert(2 + COUNT_OF(TRADE_OFFS) <= MOST_PROPOSALS,
+               "each trade-off has a place beside the present and the wait goal");
 
 struct tuner {
     struct tuning *tuning;
@@ -66,18 +67,26 @@ static double pods_at_peak(const struct tuner *tuner)
 }
 
 /* The rest is played after the first part, so it starts with the pods and the history that this leaves. */
-static bool play(struct replay *replay, const struct tuner *tuner, const struct candidate *candidate,
-                 enum trace_part part)
+static bool play_changes(struct replay *replay, const struct tuner *tuner, const struct assignments *changes,
+                         enum trace_part part)
 {
-    struct assignments changes = candidate_assignments(candidate, &tuner->knobs);
     struct replay_options options = {.count_from = part == REST ? tuner->first_part.count : 0};
     struct scenario scenario;
     struct err err;
-    bool ok = scenario_build(&scenario, tuner->options->source, &changes, &err);
+    bool ok = scenario_build(&scenario, tuner->options->source, changes, &err);
 
     if (ok)
         *replay = replay_run(part == REST ? tuner->trace : &tuner->first_part, &scenario, options);
     scenario_free(&scenario);
+    return ok;
+}
+
+static bool play(struct replay *replay, const struct tuner *tuner, const struct candidate *candidate,
+                 enum trace_part part)
+{
+    struct assignments changes = candidate_assignments(candidate, &tuner->knobs);
+    bool ok = play_changes(replay, tuner, &changes, part);
+
     assignments_free(&changes);
     return ok;
 }
@@ -98,7 +107,7 @@ static bool measure(void *arg, struct trial *trial)
     return true;
 }
 
-static struct outcome outcome_of(const struct tuner *tuner, const struct candidate *candidate,
+static struct outcome outcome_of(const struct tuner *tuner, const struct assignments *changes,
                                  enum trace_part part)
 {
     const struct tuning *tuning = tuner->tuning;
@@ -107,7 +116,7 @@ static struct outcome outcome_of(const struct tuner *tuner, const struct candida
     struct outcome outcome = {0};
     struct replay replay;
 
-    if (play(&replay, tuner, candidate, part)) {
+    if (play_changes(&replay, tuner, changes, part)) {
         outcome.pod_seconds = replay.pod_seconds;
         outcome.late = waits_share_over(replay.waits + skipped, count, tuning->goal.within);
         outcome.waits = waits_summarize(replay.waits + skipped, count);
@@ -117,15 +126,35 @@ static struct outcome outcome_of(const struct tuner *tuner, const struct candida
     return outcome;
 }
 
-static struct proposal *propose(struct tuner *tuner, const char *name, const struct candidate *candidate)
+/* Takes over the changes. */
+static struct proposal *propose_changes(struct tuner *tuner, const char *name, struct assignments changes)
 {
     struct proposal *proposal = &tuner->tuning->proposals[tuner->tuning->count++];
 
     proposal->name = name;
-    proposal->changes = candidate_assignments(candidate, &tuner->knobs);
+    proposal->changes = changes;
     for (enum trace_part part = 0; part < PART_COUNT; part++)
-        proposal->outcomes[part] = outcome_of(tuner, candidate, part);
+        proposal->outcomes[part] = outcome_of(tuner, &proposal->changes, part);
     return proposal;
+}
+
+static struct proposal *propose(struct tuner *tuner, const char *name, const struct candidate *candidate)
+{
+    return propose_changes(tuner, name, candidate_assignments(candidate, &tuner->knobs));
+}
+
+/* It is offered and never chosen: it learns as it goes, so the first part is no fair measure of it. */
+static void offer_wait_goal(struct tuner *tuner)
+{
+    struct assignments changes = {0};
+    char *assignment =
+        xasprintf(AUTOSCALING_PREFIX "wait-goal=%s", wait_goal_format(tuner->tuning->goal).text);
+
+    assignments_add(&changes, assignment);
+    free(assignment);
+    propose_changes(tuner, "wait-goal", changes);
+    buf_puts(&tuner->tuning->notes, "The wait-goal row is kpad finding the pods by itself, with no "
+                                    "hindsight. Unlike fixed settings, it follows a load that changes.\n");
 }
 
 static void explain_miss(struct tuner *tuner, const struct candidate *closest)
@@ -228,6 +257,9 @@ static bool tune_from(struct tuner *tuner, const struct scenario *present, struc
         .kept = tuner->options->kept,
     });
     choose(tuner);
+    if (!tuner->options->source->stock && !tuner->options->kept[SET_WAIT_GOAL] &&
+        tuning->container_concurrency > 0)
+        offer_wait_goal(tuner);
     return true;
 }
 

@@ -5,7 +5,7 @@
 #include "trace/trace.h"
 #include "tune/search.h"
 
-#define MOST_PROPOSALS 6
+#define MOST_PROPOSALS 7
 
 struct tune_options {
     const struct scenario_source *source; /* of the present settings */
@@ -42,7 +42,7 @@ struct tuning {
     struct part_size parts[PART_COUNT];
     struct trial *trials; /* all that the search made, on the first part */
     size_t trial_count;
-    /* The present settings, and then the trade-offs from cheap to safe. */
+    /* The present settings, the trade-offs from cheap to safe, and the wait goal if it is offered. */
     struct proposal proposals[MOST_PROPOSALS];
     size_t count;
     const struct proposal *chosen; /* the cheapest that meets the goal on the first part, or the closest */

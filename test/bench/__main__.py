@@ -18,6 +18,7 @@ from bench.fleet import Fleet
 from bench.measures import Figures
 from bench.scale_down import mass_scale_down
 from bench.signals import with_signals
+from bench.wait_goal import with_wait_goal
 from harness import installation
 from harness.control_plane import ControlPlane, programs
 from harness.kpad import BINARY
@@ -80,6 +81,8 @@ def run(size: int, binaries: dict[str, Path], churn: int, logs: Path) -> dict[st
                     figures |= measures.steady_with_delay(kube, autoscaler, scrapes)
                     say("kpad: a ConfigMap change, then a relist")
                     figures |= measures.stalls(plane) | {"peak_with_relist_mib": autoscaler.memory_mib(peak=True)}
+                    say("kpad: a wait goal on every revision")
+                    figures |= with_wait_goal(kube, autoscaler, scrapes)
                     say("kpad: pods with large metrics pages")
                     figures |= with_signals(kube, autoscaler, size)
                 if name == "kpad" and churn:

@@ -1,6 +1,4 @@
-#include "unit.h"
-
-#include "settings/wait_goal.h"
+#include "notes.h"
 
 TEST(goals_as_people_type_them)
 {
@@ -49,11 +47,38 @@ TEST(what_is_unclear_or_out_of_range_is_refused)
     }
 }
 
+TEST(the_annotations_that_a_goal_makes_idle_are_named)
+{
+#define A AUTOSCALING_PREFIX
+    const struct {
+        struct pairs annotations;
+        const char *want;
+    } rows[] = {
+        {PAIRS({A "wait-goal", "p99 < 1s"}, {A "targetUtilizationPercentage", "50"}, {A "window", "10s"},
+               {A "min-scale", "1"}),
+         "targetUtilizationPercentage does not count pods under wait-goal \"99% within 1s\"\nwindow does "
+         "not"},
+        {PAIRS({A "wait-goal", "99% within 1s"}, {A "signals", "cpu=1"}, {A "window", "10s"}), ""},
+        {PAIRS({A "wait-goal", "Off"}, {A "window", "10s"}), ""},
+        {PAIRS({A "wait-goal", "99%"}, {A "window", "10s"}),
+         "error: " A "wait-goal: \"99%\" is not PERCENT%"},
+    };
+    struct cluster_settings *cluster = cluster_settings_new();
+    struct buf notes = {0};
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        settings_check_annotations(cluster, rows[i].annotations, NOTE_IN(&notes));
+        expect_notes(&notes, rows[i].want);
+    }
+    cluster_settings_free(cluster);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(goals_as_people_type_them),
         cmocka_unit_test(what_is_unclear_or_out_of_range_is_refused),
+        cmocka_unit_test(the_annotations_that_a_goal_makes_idle_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
