@@ -83,15 +83,15 @@ static void observe_opening(struct openings *openings, double arrivals, double c
     openings->largest_crowd = fmax(crowd, openings->largest_crowd);
 }
 
-/* The arrivals are taken to come in the middle of their second. */
+/* The arrivals are taken to be spread over their second, but for those of an opening. */
 static void observe_crowd(struct goal_model *model, double arrivals, double start_seconds)
 {
-    double half = exp(-0.5 / model->horizon);
-    struct surge surge = {.arrivals = arrivals, .before = model->crowd * half};
+    double kept = exp(-1 / model->horizon);
+    struct surge surge = {arrivals, model->crowd,
+                          model->crowd * kept + arrivals * model->horizon * (1 - kept)};
 
-    surge.after = surge.before + arrivals * model->horizon * (1 - half * half) / half;
-    model->crowd = surge.after * half;
-    observe_opening(&model->openings, arrivals, surge.after);
+    observe_opening(&model->openings, arrivals, model->crowd * kept + arrivals);
+    model->crowd = surge.after;
     if (model->age > start_seconds)
         surges_observe(&model->surges, model->past_forecasts[PAST_FORECASTS - 1], surge, 1);
 }

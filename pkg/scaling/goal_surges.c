@@ -7,8 +7,8 @@
 #define BIN_SCALE 1.5
 #define BINS_PER_E 8.0
 #define LEVELS_PER_DOUBLING 1.5
-/* A request counts itself for less than one, because the crowd is a mean and slots are whole. */
-#define OWN_WEIGHT 0.6
+/* A request is half in the crowd that it joins. It counts for a little more, because slots are whole. */
+#define OWN_WEIGHT 0.2
 #define MOST_PARTS 8
 
 #define MEMORY 3600.0
@@ -47,7 +47,7 @@ void surges_observe(struct surges *surges, double forecast, struct surge surge, 
     double typical = fmin(1, (root + 1) * (root + 1) / (surge.before + 1));
 
     for (int part = 0; part < parts; part++) {
-        double crowd = surge.before + (surge.after - surge.before) * part / parts + OWN_WEIGHT;
+        double crowd = surge.before + (surge.after - surge.before) * (part + 0.5) / parts + OWN_WEIGHT;
         int bin = (int)fmin(SURGE_BINS - 1, bin_of(sqrt(crowd) - root));
 
         level->requests[bin] += (float)(surge.arrivals / parts);
