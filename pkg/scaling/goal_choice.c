@@ -5,7 +5,7 @@
 #include "base/mem.h"
 
 /* A pod is added once it is worth this many times its cost, and stays while it is worth its cost. */
-#define RELUCTANCE 9.0
+#define RELUCTANCE 7.0
 /* Counts are tried one by one up to this, and in steps of this part beyond. */
 #define FINEST_STEPS 64
 #define MOST_PODS 1e9
@@ -125,7 +125,7 @@ static double cost_of_cold_start(const struct goal_model *model, const struct go
 {
     const struct openings *openings = &model->openings;
     double start = start_time_usual(&model->start);
-    double requests = (openings->requests + 1) / (openings->count + 1);
+    double requests = fmax((openings->requests + 1) / (openings->count + 1), model->arrival_rate * start);
     bool in_time = start + 2 * model->start.deviation <= in_seconds(terms->goal.within);
 
     return fmax(start, in_time ? 0 : model->price * requests);
@@ -136,7 +136,7 @@ static double cost_of_cold_start(const struct goal_model *model, const struct go
 static double seconds_to_spare(struct goal_choice *choice, const struct goal_model *model,
                                const struct goal_terms *terms)
 {
-    if (model->latest.arrivals > 0 && !model->after_gap)
+    if (model->idle < model->patience)
         return 0;
     if (!model->has_had_request || model->latest.unreachable)
         return INFINITY;

@@ -4,6 +4,8 @@
 
 /* Keeps the arithmetic finite whatever a report claims. */
 #define LARGEST_LOAD 1e9
+/* Seconds of silence that each second of unbroken arrivals excuses. */
+#define PATIENCE_EARNED 0.25
 #define OPENINGS_KEPT 0.97
 /* What is late before the model knows anything says nothing about the price. */
 #define LEARNING_SECONDS 300.0
@@ -60,8 +62,10 @@ static void observe_gap(struct goal_model *model, double start_seconds)
 {
     struct openings *openings = &model->openings;
 
-    model->after_gap = model->has_had_request && model->idle >= SHORTEST_GAP;
-    if (model->after_gap)
+    model->after_gap = model->has_had_request && model->idle >= SHORTEST_GAP + model->patience;
+    model->patience =
+        model->after_gap ? 0 : fmin(model->patience + PATIENCE_EARNED, fmax(start_seconds, SHORTEST_GAP));
+    if (model->has_had_request && model->idle >= SHORTEST_GAP)
         gaps_observe(&model->gaps, model->idle);
     if (model->idle > start_seconds)
         *openings = (struct openings){

@@ -46,10 +46,11 @@ struct goal_model {
     struct allowance allowance;
 
     struct goal_sample latest;
-    double age;  /* since the first sample */
-    double idle; /* since the last arrival */
+    double age;      /* since the first sample */
+    double idle;     /* since the last arrival */
+    double patience; /* a shorter silence does not break a run of arrivals */
     bool has_had_request;
-    bool after_gap; /* the last arrival ended a gap */
+    bool after_gap; /* the last arrival began a new run */
 
     /* As of the latest sample. */
     double request_seconds;

@@ -95,6 +95,20 @@ TEST(steady_arrivals_settle)
     }
 }
 
+TEST(a_silent_moment_in_a_steady_load_is_no_reason_to_sleep)
+{
+    struct world *world = world_new("90% within 1s", 4, 3);
+
+    world_load(world, 200, 0.05, 120);
+
+    int usual = world->replicas;
+
+    assert_in_range(world_load(world, 0, 0.05, 2).fewest_pods, usual - 1, usual);
+    assert_true(late_percent(world_load(world, 200, 0.05, 30)) < 1);
+    assert_in_range(usual, 3, 4);
+    free(world);
+}
+
 TEST(pods_are_not_blamed_for_long_for_a_slow_dependency)
 {
     struct world *world = world_new("99% within 1s", 16, 5);
@@ -202,6 +216,7 @@ int main(void)
         cmocka_unit_test(a_backlog_behind_a_slow_start_orders_few_pods),
         cmocka_unit_test(long_requests_get_pods_at_once_whatever_came_before),
         cmocka_unit_test(steady_arrivals_settle),
+        cmocka_unit_test(a_silent_moment_in_a_steady_load_is_no_reason_to_sleep),
         cmocka_unit_test(pods_are_not_blamed_for_long_for_a_slow_dependency),
         cmocka_unit_test(a_timer_finds_its_pods_ready_and_they_sleep_in_between),
         cmocka_unit_test(a_timer_that_stops_is_not_waited_for),
