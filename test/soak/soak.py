@@ -133,8 +133,14 @@ class Soak:
                 replica.start(ready=False)
 
     def storm(self) -> None:
-        actions = [self.change_load, self.change_minimum, self.trouble_pods, self.trouble_scrapes]
-        actions += [self.trouble_api, self.trouble_replica]
+        actions: list[Callable[[Tenant], None]] = [
+            self.change_load,
+            self.change_minimum,
+            self.trouble_pods,
+            self.trouble_scrapes,
+            self.trouble_api,
+            self.trouble_replica,
+        ]
         end = time.monotonic() + STORM_SECONDS
         while time.monotonic() < end:
             self.dice.choices(actions, weights=[8, 2, 1, 1, 1, 1])[0](self.dice.choice(self.tenants))
