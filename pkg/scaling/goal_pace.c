@@ -27,11 +27,13 @@ static void add(struct pace_tally *tally, double seconds, double finished)
     tally->finished += finished;
 }
 
+/* While few requests have finished, the seconds are shared among those that are still in pods. */
 static double usual_seconds(const struct pace *pace)
 {
     const struct pace_tally *all = &pace->spans[0];
 
-    return (all->seconds + GUESSED_SECONDS * fmax(0, 1 - fmax(0, all->finished))) / fmax(1, all->finished);
+    return (all->seconds + GUESSED_SECONDS * fmax(0, 1 - fmax(0, all->finished))) /
+           fmax(fmax(1, pace->in_pods), all->finished);
 }
 
 /* The long mean, moved as far as the shorter spans prove that it is out of date. */
@@ -43,7 +45,7 @@ double pace_request_seconds(const struct pace *pace)
         const struct pace_tally *span = &pace->spans[i];
         double finished = fmax(0, span->finished), doubt = DEVIATIONS * sqrt(finished + 1);
 
-        seconds = fmax(seconds, span->seconds / (finished + doubt));
+        seconds = fmax(seconds, span->seconds / fmax(finished + doubt, pace->in_pods));
         if (finished > doubt + 1)
             seconds = fmin(seconds, span->seconds / (finished - doubt));
     }
@@ -82,7 +84,8 @@ static void observe_full_pods(struct pace *pace, struct pace_sample sample, doub
     if (stays_full)
         add(&pace->full, sample.pods, finished);
     add(&pace->stall, 1, pace->was_full ? finished : 0);
-    if (!full || pace->stall.finished >= 0.5)
+    /* The activator needs a moment to find a new pod. */
+    if (!full || pace->stall.finished >= 0.5 || sample.pods * sample.admitted > ceil(pace->in_pods))
         pace->stall = (struct pace_tally){0};
     pace->was_full = full;
 }
@@ -115,4 +118,5 @@ void pace_observe(struct pace *pace, struct pace_sample sample)
         add(&pace->spans[i], in_pods, finished);
     }
     pace->concurrency = sample.concurrency;
+    pace->in_pods = in_pods;
 }

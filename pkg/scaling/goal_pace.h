@@ -17,7 +17,7 @@ struct pace {
     struct pace_tally any;               /* seconds of all pods, lately */
     double proven;                       /* the most requests a second that a pod has finished; it fades */
     struct pace_tally stall;             /* seconds in a row in which requests waited, and none finished */
-    double concurrency;                  /* of the second before */
+    double concurrency, in_pods;         /* of the second before */
     bool was_full;
 };
 

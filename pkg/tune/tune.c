@@ -153,8 +153,6 @@ static void offer_wait_goal(struct tuner *tuner)
     assignments_add(&changes, assignment);
     free(assignment);
     propose_changes(tuner, "wait-goal", changes);
-    buf_puts(&tuner->tuning->notes, "The wait-goal row is kpad finding the pods by itself, with no "
-                                    "hindsight. Unlike fixed settings, it follows a load that changes.\n");
 }
 
 static void explain_miss(struct tuner *tuner, const struct candidate *closest)

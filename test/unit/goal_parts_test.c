@@ -36,6 +36,16 @@ TEST(a_pod_that_is_cancelled_or_was_already_starting_is_not_timed)
     assert_true(start.samples == 1 && start.mean == 4);
 }
 
+TEST(pods_that_have_only_begun_do_not_make_requests_look_long)
+{
+    struct pace pace = {0};
+
+    for (int second = 0; second < 14; second++)
+        pace_observe(&pace, (struct pace_sample){3 * (second + 1), 3, MAX(0, 2 * (second - 10)), 1});
+    assert_true(pace_request_seconds(&pace) < 3);
+    assert_false(pace_is_stalled(&pace, 6));
+}
+
 TEST(the_rate_follows_a_clear_change_and_ignores_chance)
 {
     struct rate rate = {0};
@@ -216,6 +226,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(start_times_that_vary_give_a_longer_lead_and_an_outage_counts_little),
         cmocka_unit_test(a_pod_that_is_cancelled_or_was_already_starting_is_not_timed),
+        cmocka_unit_test(pods_that_have_only_begun_do_not_make_requests_look_long),
         cmocka_unit_test(the_rate_follows_a_clear_change_and_ignores_chance),
         cmocka_unit_test(surges_that_were_seen_raise_the_risk_at_their_level_most),
         cmocka_unit_test(gaps_that_agree_give_a_narrow_window),
