@@ -3,8 +3,6 @@
 #include "base/parse.h"
 #include "usage.h"
 
-#define NANOSECONDS_PER_MSEC 1000000
-
 static bool read_start_time(msec *start_time, const char *text, struct err *err)
 {
     int64_t nanoseconds;

@@ -6,8 +6,6 @@
 #include "base/parse.h"
 #include "trace/trace_file.h"
 
-#define NANOSECONDS_PER_MSEC 1000000
-
 const char TRACE_HELP[] =
     "The trace is the CSV of k6, Locust, hey, JMeter or Grafana, the JSON of Prometheus's query_range, or\n"
     "any CSV with a column time. With a column concurrency or rps, each row is a sample that stands until\n"

@@ -3,8 +3,6 @@
 #include "apply/patch.h"
 #include "base/clock.h"
 
-#define NANOSECONDS_PER_MSEC 1000000
-
 static const char *scrape_target(const struct snapshot *snapshot)
 {
     return snapshot->settings.burst_capacity < 0 ? "" : snapshot->state->sks->private_service_name;

@@ -91,24 +91,24 @@ static void resume_in(struct writer *writer, msec delay)
     timer_restart(writer->options.loop, &writer->resume, delay);
 }
 
-static void enqueue(struct write_job *job)
+static void begin_waiting(struct write_job *job)
 {
-    struct writer *writer = job->writer;
-
     job->phase = JOB_WAITING;
     job->waiting_since = clock_mono();
-    DL_APPEND(writer->queues[job->urgency], job);
-    writer->waiting++;
+    job->writer->waiting++;
+}
+
+static void enqueue(struct write_job *job)
+{
+    begin_waiting(job);
+    DL_APPEND(job->writer->queues[job->urgency], job);
 }
 
 /* For a job that is half done. */
 static void enqueue_first(struct write_job *job)
 {
-    struct write_job **queue = &job->writer->queues[job->urgency];
-
-    enqueue(job);
-    DL_DELETE(*queue, job);
-    DL_PREPEND(*queue, job);
+    begin_waiting(job);
+    DL_PREPEND(job->writer->queues[job->urgency], job);
 }
 
 /* Takes the job out of whatever it is doing. */

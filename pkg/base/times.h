@@ -9,6 +9,7 @@ typedef int64_t msec;
 #define SECOND ((msec)1000)
 #define MINUTE (60 * SECOND)
 #define HOUR (60 * MINUTE)
+#define NANOSECONDS_PER_MSEC 1000000
 /* Far enough out to lose every comparison, near enough that adding any duration cannot overflow. */
 #define NEVER (INT64_MAX / 4)
 #define LONG_AGO (-NEVER)

@@ -12,7 +12,7 @@
 
 /* metrics-server has news every 15 s at best. */
 static const msec PERIOD = 10 * SECOND;
-enum { ITEM_LIMIT = 1 << 20, CONTAINERS_LIMIT = 500000, NANOSECONDS_PER_MSEC = 1000000 };
+enum { ITEM_LIMIT = 1 << 20, CONTAINERS_LIMIT = 500000 };
 
 static const struct kube_resource POD_METRICS = {"metrics.k8s.io/v1beta1", "PodMetrics", "pods"};
 

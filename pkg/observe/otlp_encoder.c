@@ -2,8 +2,6 @@
 
 #include "observe/otlp.pb-c.h"
 
-#define NANOSECONDS_PER_MSEC 1000000
-
 struct packer {
     ProtobufCBuffer base;
     struct buf *out;

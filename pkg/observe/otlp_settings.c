@@ -9,7 +9,6 @@
 #define METRICS_PATH "/v1/metrics"
 #define DEFAULT_INTERVAL MINUTE
 #define DEFAULT_TIMEOUT (10 * SECOND)
-#define NANOSECONDS_PER_MSEC 1000000
 /* A shorter interval would keep the loop busy with nothing else. */
 #define SHORTEST_INTERVAL ((msec)100)
 

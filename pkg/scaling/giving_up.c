@@ -5,9 +5,21 @@
 /* How long the newest revision may fail, while unrouted, before it counts as replaced. */
 #define NEWEST_REVISION_PATIENCE MINUTE
 
+static msec deadline_after(msec since, const struct facts *facts)
+{
+    return since + facts->settings->progress_deadline + facts->settings->activation_buffer;
+}
+
+/* A rollout may order its pods in turn, each after an old one has drained, so each step starts the wait
+ * again. */
 msec activation_deadline(const struct facts *facts)
 {
-    return facts->activity_since + facts->settings->progress_deadline + facts->settings->activation_buffer;
+    const struct rollout *rollout = facts->handover ? &own_peer(facts)->status->rollout : NULL;
+    bool rolling =
+        rollout && !has_started(facts) && rollout->step != STEP_NONE && rollout->step != STEP_FAILED;
+
+    return deadline_after(
+        MAX(facts->activity_since, rolling ? mono_at(facts->now, rollout->progressed) : LONG_AGO), facts);
 }
 
 msec timed_out_at(const struct facts *facts)
@@ -22,7 +34,7 @@ msec timed_out_at(const struct facts *facts)
      * new pod starts the deadline again. */
     if (facts->demand.allowed > 0)
         return NEVER;
-    return activation_deadline(facts) + MAX(0, facts->last_progress - facts->activity_since);
+    return MAX(activation_deadline(facts), deadline_after(facts->last_progress, facts));
 }
 
 msec replaced_at(const struct facts *facts)

@@ -27,9 +27,9 @@ struct handover {
     int32_t service_max; /* 0 is none */
 };
 
-#define FOR_EACH_SIBLING(peer, handover)                                                              \
-    for (const struct peer *peer = (handover)->peers; (peer) < (handover)->peers + (handover)->count; \
-         (peer)++)                                                                                    \
+#define FOR_EACH_SIBLING(peer, handover)                                                                \
+    for (const struct peer *(peer) = (handover)->peers; (peer) < (handover)->peers + (handover)->count; \
+         (peer)++)                                                                                      \
         if ((peer) != (handover)->peers + (handover)->own)
 
 /* These need facts with a handover. */

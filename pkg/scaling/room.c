@@ -138,7 +138,8 @@ static struct bound room_for_sibling(const struct facts *facts)
     const struct room *room = &claimant->status->room;
     int32_t left = room->pods - room->needs - (room_of_siblings(facts) - room_taken(claimant));
 
-    return exactly(MAX(essential_pods(facts), left));
+    /* Only idle pods are given up, also in the middle of a rollout of its own. */
+    return exactly(MAX(MAX(essential_pods(facts), facts->demand.allowed), left));
 }
 
 struct bound ceiling_of_room(const struct facts *facts)

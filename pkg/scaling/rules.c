@@ -89,10 +89,11 @@ bool rule_has_source(enum rule rule)
 void rule_put_source(struct buf *out, enum rule rule, const struct facts *facts)
 {
     const struct share *share = share_behind(rule, facts);
+    bool from_route = RULES[rule].source == FROM_ROUTE;
 
-    if (share && share->revision)
+    if (from_route && share->revision)
         buf_printf(out, "annotation on Revision %s, for Route %s", share->revision, share->route);
-    else if (share)
+    else if (from_route)
         buf_printf(out, "annotation on Route %s", share->route);
     else if (rule == RULE_LOAD && is_led_by_signal(facts))
         settings_put_source(out, facts->settings, SET_SIGNALS);

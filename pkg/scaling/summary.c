@@ -6,7 +6,6 @@
 #define VERSION 1
 /* How far the clock of the writer's node may be ahead of the reader's. */
 #define CLOCK_SKEW (5 * SECOND)
-#define NANOSECONDS_PER_MSEC 1000000
 
 static const char *const MEMORY_NAMES[MEMORY_COUNT] = {
     [MEMORY_DELAY] = "scaleDownDelay",     [MEMORY_LAST_POD] = "lastPod",

@@ -8,7 +8,6 @@
 #include "settings/signals.h"
 #include "settings/table.h"
 
-#define NANOSECONDS_PER_MSEC 1000000
 #define LONGEST_STEP_PERIOD HOUR
 #define HPA_CLASS "hpa.autoscaling.knative.dev"
 

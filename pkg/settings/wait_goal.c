@@ -7,8 +7,6 @@
 #include "base/mem.h"
 #include "base/parse.h"
 
-#define NANOSECONDS_PER_MSEC 1000000
-
 static void skip_space(const char **at)
 {
     while (isspace((unsigned char)**at))

@@ -94,6 +94,9 @@ static void replace(const struct cache *cache, struct work_item *item, enum kind
         item->annotations_checked = false;
     if (kind == KIND_AUTOSCALER || kind == KIND_DEPLOYMENT)
         routes_queue_dependants(cache->store, as_revision_state(item));
+    if (kind == KIND_AUTOSCALER)
+        handovers_autoscaler_changed(cache->store, old ? OBJECT_AS(autoscaler, old) : NULL,
+                                     as_revision_state(item)->autoscaler);
     if (kind == KIND_REVISION)
         routes_revision_changed(cache->store, as_revision_state(item), old ? OBJECT_AS(revision, old) : NULL);
     if (kind == KIND_ROUTE)

@@ -59,7 +59,7 @@ static void add_served(struct siblings *siblings, const struct store *store, con
     for (const struct route_link *link = links; link; link = link->next) {
         const struct traffic *traffic = &link->from->route->status;
 
-        for (size_t i = 0; i < traffic->count; i++)
+        for (size_t i = 0; i < traffic_shares(*traffic); i++)
             if (traffic->items[i].percent > 0)
                 add_sibling(siblings,
                             store_find_revision(
@@ -94,6 +94,17 @@ static void find_siblings(struct siblings *siblings, const struct store *store, 
         add_members(siblings, state->configuration);
 }
 
+static bool is_live(const struct autoscaler *autoscaler)
+{
+    return autoscaler && rollout_status_is_live(autoscaler->rollout);
+}
+
+void handovers_autoscaler_changed(struct store *store, const struct autoscaler *old,
+                                  const struct autoscaler *autoscaler)
+{
+    store_count_live_rollouts(store, is_live(autoscaler) - is_live(old));
+}
+
 void handovers_queue_siblings(struct store *store, struct revision_state *state)
 {
     struct siblings siblings;
@@ -110,7 +121,7 @@ static int32_t percent_asked(const struct route *route, const char *name, const 
 {
     int32_t percent = 0;
 
-    for (size_t i = 0; i < route->spec.count; i++) {
+    for (size_t i = 0; i < traffic_shares(route->spec); i++) {
         const struct traffic_target *target = &route->spec.items[i];
 
         if (streq(target->revision, name) || (latest && streq(target->configuration, latest)))
@@ -215,7 +226,7 @@ bool handovers_gather(struct handover *handover, const struct store *store, stru
                         facts->standing.pin.route;
     struct siblings siblings;
 
-    if (!orders_ahead && !has_pods_or_a_part(state))
+    if (!orders_ahead && (store_live_rollouts(store) == 0 || !has_pods_or_a_part(state)))
         return false;
     find_siblings(&siblings, store, state);
     if (!orders_ahead && !any_is_live(&siblings))

@@ -11,3 +11,6 @@ bool handovers_gather(struct handover *handover, const struct store *store, stru
                       const struct facts *facts);
 /* One of the revision's objects changed. Queues its siblings if it has a part in a rollout. */
 void handovers_queue_siblings(struct store *store, struct revision_state *state);
+/* Either may be NULL. */
+void handovers_autoscaler_changed(struct store *store, const struct autoscaler *old,
+                                  const struct autoscaler *autoscaler);

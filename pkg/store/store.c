@@ -9,6 +9,7 @@ struct store {
     struct work_item *revisions, *services; /* hash tables */
     struct configuration *configurations;
     uint64_t last_serial;
+    int live_rollouts;
     struct work_item *queue;
     size_t queue_depth;
 };
@@ -188,6 +189,16 @@ struct service_state *service_next(const struct service_state *service)
 size_t store_revision_count(const struct store *store)
 {
     return HASH_COUNT(store->revisions);
+}
+
+int store_live_rollouts(const struct store *store)
+{
+    return store->live_rollouts;
+}
+
+void store_count_live_rollouts(struct store *store, int change)
+{
+    store->live_rollouts += change;
 }
 
 struct bookmark bookmark_at(const struct revision_state *state)

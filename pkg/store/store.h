@@ -42,6 +42,10 @@ struct revision_state *revision_next(const struct revision_state *state);
 struct service_state *service_next(const struct service_state *service);
 size_t store_revision_count(const struct store *store);
 
+/* PodAutoscalers with a part in a rollout. While there are none, no revision need look at its siblings. */
+int store_live_rollouts(const struct store *store);
+void store_count_live_rollouts(struct store *store, int change);
+
 /* Remembers a place in the table of revisions while the table changes. Zeroed, it is the start. */
 struct bookmark {
     uint64_t serial;
