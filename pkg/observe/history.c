@@ -85,6 +85,7 @@ void history_add(struct histories *histories, struct revision_state *state, stru
 void history_release(struct histories *histories, struct revision_state *state)
 {
     while (state->history)
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the last drop clears it */
         drop_oldest(histories, state->history);
 }
 

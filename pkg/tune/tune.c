@@ -191,7 +191,7 @@ static void choose(struct tuner *tuner)
 {
     struct tuning *tuning = tuner->tuning;
     double allowed = allowed_share(tuning->goal);
-    struct trial picks[COUNT_OF(TRADE_OFFS)];
+    struct trial picks[COUNT_OF(TRADE_OFFS)] = {0};
 
     search_explore(&tuner->search, allowed, tuner->budget);
     /* Each choice makes trials that can improve on another, so go on until none does. */
