@@ -135,10 +135,14 @@ static void start_measuring(struct collector *collector, struct revision_state *
     revision_settings(collector->options.store, state, &settings);
     if (has_wait_goal(&settings) && !state->goal)
         state->goal = stored_goal(state);
-    if (has_wait_goal(&settings) && !state->goal)
+
+    bool is_heir = has_wait_goal(&settings) && !state->goal;
+
+    if (is_heir)
         state->goal = inherited_goal(state);
     state->tracker = tracker_new(&settings, options, clock_mono());
-    *measuring = (struct measuring){.options = &collector->options, .state = state};
+    *measuring = (struct measuring){
+        .options = &collector->options, .state = state, .inherits_late = is_heir && !state->revision};
     last_checks_reset(measuring);
     ev_init(&measuring->tick, tick);
     await_tick(measuring);
@@ -219,6 +223,20 @@ static void follow_pods(struct measuring *measuring, const struct facts *facts)
     }
 }
 
+/* Only the Revision names the predecessor, and its watch may be behind the PodAutoscaler's. */
+static void inherit_late(struct revision_state *state)
+{
+    if (!state->measuring->inherits_late || !state->revision)
+        return;
+
+    struct goal_state *goal = inherited_goal(state);
+
+    if (goal && state->goal)
+        *state->goal = *goal;
+    free(goal);
+    state->measuring->inherits_late = false;
+}
+
 void collector_follow(struct collector *collector, struct snapshot *snapshot)
 {
     struct revision_state *state = snapshot->state;
@@ -229,6 +247,7 @@ void collector_follow(struct collector *collector, struct snapshot *snapshot)
     } else {
         if (!state->tracker)
             start_measuring(collector, state);
+        inherit_late(state);
         tracker_follow(state->tracker, &snapshot->facts);
         follow_pods(state->measuring, &snapshot->facts);
         state->measuring->signals =

@@ -22,6 +22,13 @@ msec activation_deadline(const struct facts *facts)
         MAX(facts->activity_since, rolling ? mono_at(facts->now, rollout->progressed) : LONG_AGO), facts);
 }
 
+/* Those pods were asked for for good, and are in nobody's way until there is a newer revision. */
+static bool waits_for_its_minimum(const struct facts *facts)
+{
+    return facts->standing.lineage.newest && !is_unreachable(facts) &&
+           facts->settings->min_scale >= facts->settings->initial_scale;
+}
+
 msec timed_out_at(const struct facts *facts)
 {
     if (facts->activity == ACTIVITY_TIMED_OUT || rollout_is_lost(facts))
@@ -32,7 +39,7 @@ msec timed_out_at(const struct facts *facts)
         return activation_deadline(facts);
     /* With too few pods it never becomes Ready, and takes the room of its successor. As on a Deployment, each
      * new pod starts the deadline again. */
-    if (facts->demand.allowed > 0)
+    if (facts->demand.allowed > 0 || waits_for_its_minimum(facts))
         return NEVER;
     return MAX(activation_deadline(facts), deadline_after(facts->last_progress, facts));
 }

@@ -79,6 +79,12 @@ def test_late_answers_are_not_idle_seconds(shop):
     app.load(39)
     app.runs(10)
     app.enters("Serve")
+
+    def scrapes():
+        return sum(pod.queue_proxy.scrapes for pod in app.workload.pods)
+
+    before = scrapes()  # A reading from before kpad knew of all ten pods would stand while the answers are late.
+    eventually(lambda: scrapes() >= before + 21, "three rounds of scrapes")
     app.workload.scraping = Scraping(delay=2.5)
     app.holds(10, seconds=14)
 

@@ -28,7 +28,7 @@ def test_it_explains_itself_and_a_successor_inherits(kpad, shop):
     assert kpad.metric("kpad_wait_goal_allowed_ratio") == 0.01
 
     successor = shop.deploy(ANNOTATIONS, containerConcurrency=4)
-    assert 1 < goal_of(kpad, successor)["learned"]["requestSeconds"] < 3
+    eventually(lambda: 1 < goal_of(kpad, successor)["learned"].get("requestSeconds", 0) < 3, "its inheritance")
 
 
 def test_a_maximum_that_is_too_low_is_reported_until_the_goal_is_removed(kpad, shop):

@@ -133,6 +133,9 @@ TEST(a_revision_that_never_starts_times_out_once)
     ROW(0, TIMED_OUT, TIMED_OUT, starting(2), pods(0, 0), stored(ACTIVITY_TIMED_OUT, 0),
         f.standing.min = share(4));
     ROW(0, TIMED_OUT, TIMED_OUT, starting(7), pods(7, 3), stored(ACTIVITY_QUEUED, 630 * SECOND));
+    ROW(7, MIN_SCALE, QUEUED, starting(1), pods(7, 3), stored(ACTIVITY_QUEUED, HOUR), s.min_scale = 7);
+    ROW(0, TIMED_OUT, TIMED_OUT, starting(1), pods(7, 3), stored(ACTIVITY_QUEUED, HOUR), s.min_scale = 7,
+        f.standing.lineage.newest = false);
     ROW(7, INITIAL_SCALE, QUEUED, starting(7), pods(7, 3), stored(ACTIVITY_QUEUED, HOUR),
         f.last_progress = NOW - 629 * SECOND);
     ROW(7, INITIAL_SCALE, QUEUED, starting(7), pods(7, 3), stored(ACTIVITY_QUEUED, HOUR), load_for(1));
