@@ -11,10 +11,7 @@
 #define ASSUMED_POD_SECONDS 30.0
 /* The debt grows by this when the allowance of the remembered hours, or at least of one, is spent once more.
  */
-#define GAIN 2.0
-/* A goal is a limit, and aiming at it would miss it half of the time. So the debt grows from this part of it
- * on. */
-#define AIM 0.75
+#define GAIN 1.5
 #define SHORTEST_MEMORY 3600.0
 /* One late request, or one late burst, proves little: the allowance counts as so many of each larger. */
 #define FEW_REQUESTS 2.0
@@ -43,7 +40,7 @@ void allowance_spend(struct allowance *allowance, struct spending spending, doub
 
     double requests = allowance->lasting.requests * fmax(1, SHORTEST_MEMORY / allowance->seconds);
     double whole = allowed * requests + FEW_REQUESTS + FEW_BURSTS * (fmax(1, spending.burstiness) - 1);
-    double debt = allowance->debt + GAIN * (spending.late - AIM * allowed * spending.arrivals) / whole;
+    double debt = allowance->debt + GAIN * (spending.late - allowed * spending.arrivals) / whole;
 
     allowance->debt = fmax(LEAST_DEBT, fmin(MOST_DEBT, debt));
 }

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 #define LEAST_DEBT (-3.0)
-#define MOST_DEBT 4.3
+#define MOST_DEBT 3.3
 
 struct late_tally {
     double requests, late;

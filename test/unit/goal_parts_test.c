@@ -139,7 +139,7 @@ static double price_after(double late, bool excused)
 
 TEST(the_price_rises_with_late_requests_unless_they_are_excused)
 {
-    double on_goal = price_after(0.075, false); /* three quarters of the allowed 1% */
+    double on_goal = price_after(0.1, false);
 
     assert_true(price_after(0, false) < on_goal / 2 && price_after(0.2, false) > on_goal * 2);
     assert_float_equal(price_after(5, true), on_goal, 0.01);
