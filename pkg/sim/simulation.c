@@ -82,7 +82,7 @@ static void sample_signals(struct simulation *simulation)
 static struct standing sole_standing(const struct simulation *simulation)
 {
     static const struct traffic_target EVERYTHING = {NAME, "", 100};
-    static const struct route ROUTE = {.object.name = NAME, .status = {&EVERYTHING, 1}};
+    static const struct route ROUTE = {.object.name = NAME, .status = {.items = &EVERYTHING, .count = 1}};
     struct routing routing = {.name = NAME, .replicas = simulation->facts.replicas};
     struct service_bounds bounds = service_bounds_at(simulation->options.service, simulation->facts.now.wall);
     struct standing standing = standing_begin(&routing);
