@@ -9,7 +9,7 @@ static void add_learned(cJSON *json, const struct goal_model *model)
 {
     if (model->start.samples > 0)
         cJSON_AddNumberToObject(json, "startSeconds", model->start.mean);
-    if (model->pace.spans[0].seconds > 0)
+    if (model->pace.spans[0].finished >= 1)
         cJSON_AddNumberToObject(json, "requestSeconds", pace_request_seconds(&model->pace));
     if (model->age > 0)
         cJSON_AddNumberToObject(json, "slotsPerPod", model->slots);

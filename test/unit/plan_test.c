@@ -2,6 +2,8 @@
 #include "unit.h"
 
 #include "scaling/diagnosis.h"
+#include "scaling/giving_up.h"
+#include "scaling/handover.h"
 
 #include "usual.h"
 
@@ -263,6 +265,16 @@ TEST(a_hold_that_waits_for_something_broken_ends)
         f.proxy = false);
 }
 
+TEST(each_step_of_a_rollout_starts_the_deadline_again)
+{
+    struct rollout_status status = {.rollout = {.step = STEP_WARMING, .progressed = NOW - SECOND}};
+    struct handover handover = {.count = 1, .peers = {{.status = &status}}};
+
+    s = usual_settings(), f = usual_facts(&s), starting(2), stored(ACTIVITY_QUEUED, HOUR);
+    f.handover = &handover;
+    assert_int_equal(activation_deadline(&f), NOW + 629 * SECOND);
+}
+
 static bool plans_proxy(void)
 {
     struct plan plan;
@@ -329,6 +341,7 @@ int main(void)
         cmocka_unit_test(the_way_to_zero),
         cmocka_unit_test(activation_scale_goes_to_zero_in_one_step),
         cmocka_unit_test(a_failed_wake_up_is_diagnosed),
+        cmocka_unit_test(each_step_of_a_rollout_starts_the_deadline_again),
         cmocka_unit_test(initial_pods_wait_for_their_traffic),
         cmocka_unit_test(busy_pods_that_are_not_ready_stay_until_their_requests_time_out),
         cmocka_unit_test(no_step_slows_an_unrouted_revision_and_no_pin_passes_the_limit),
