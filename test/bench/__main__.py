@@ -22,7 +22,7 @@ from bench.wait_goal import with_wait_goal
 from harness import installation
 from harness.control_plane import ControlPlane, programs
 from harness.kpad import BINARY
-from harness.kube import SERVICE_ACCOUNT, SYSTEM, Kind, Kube
+from harness.kube import CONFIG_MAP, SERVICE_ACCOUNT, SYSTEM, Kind, Kube
 
 ISOLATED = "KPAD_BENCH_ISOLATED"
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
@@ -77,20 +77,25 @@ def run(size: int, binaries: dict[str, Path], churn: int, logs: Path) -> dict[st
                 figures |= measures.steady(kube, autoscaler, scrapes) | measures.wakes(kube, autoscaler, sleepers)
                 figures["peak_memory_mib"] = autoscaler.memory_mib(peak=True)
                 if name == "kpad":
-                    say("kpad: the steady state with scale-down-delay")
-                    figures |= measures.steady_with_delay(kube, autoscaler, scrapes)
                     say("kpad: a ConfigMap change, then a relist")
                     figures |= measures.stalls(plane) | {"peak_with_relist_mib": autoscaler.memory_mib(peak=True)}
-                    say("kpad: a wait goal on every revision")
-                    figures |= with_wait_goal(kube, autoscaler, scrapes)
-                    say("kpad: pods with large metrics pages")
-                    figures |= with_signals(kube, autoscaler, size)
                 if name == "kpad" and churn:
                     say(f"kpad: {churn} revisions come and go")
                     figures |= measures.churn(kube, fleet, autoscaler, range(size, size + churn))
-                if name == "kpad":
-                    say("kpad: a mass scale-down")
-                    figures |= mass_scale_down(kube, fleet, autoscaler, size)
+
+        # The woken revisions go back to sleep, so that these figures compare with the first ones.
+        fleet.add(sleepers)
+        kube.patch(CONFIG_MAP, SYSTEM, "config-autoscaler", {"data": {"scale-down-delay": None}})
+        with Autoscaler(plane, BINARY, token, logs / f"{size}-kpad-features.log") as autoscaler:
+            measures.settle(kube)
+            say("kpad: a wait goal on every revision")
+            columns["kpad"] |= with_wait_goal(kube, autoscaler, scrapes)
+            say("kpad: the steady state with scale-down-delay")
+            columns["kpad"] |= measures.steady_with_delay(kube, autoscaler, scrapes)
+            say("kpad: pods with large metrics pages")
+            columns["kpad"] |= with_signals(kube, autoscaler, size)
+            say("kpad: a mass scale-down")
+            columns["kpad"] |= mass_scale_down(kube, fleet, autoscaler, size)
         say("done")
     return columns
 
