@@ -21,7 +21,7 @@ struct share {
 /* A revision's place in its Configuration. */
 struct lineage {
     bool newest, newest_ready;
-    bool superseded; /* a newer one is Ready */
+    bool superseded; /* a newer one has been Ready */
 };
 
 struct standing {

@@ -19,16 +19,26 @@ static void queue_target(struct store *store, const struct route_link *link)
         queue_members(store, link->configuration);
 }
 
-static void rank(struct configuration *configuration, const struct revision *revision)
+/* Knative never goes back from its latest ready revision, even if that one fails. A Route's status names only
+ * revisions that were Ready. */
+static bool has_been_ready(const struct revision_state *state)
 {
-    configuration->newest = MAX(configuration->newest, revision->ordinal);
-    if (conditions_true(revision->object.conditions, CONDITION_READY))
-        configuration->newest_ready = MAX(configuration->newest_ready, revision->ordinal);
+    for (const struct route_link *link = state->links; link; link = link->next)
+        if (route_percent(link->from->route, state->item.name) != UNSTATED)
+            return true;
+    return conditions_true(state->revision->object.conditions, CONDITION_READY);
 }
 
-/* `old` and `revision` are one member before and after a change; either may be NULL. */
+static void rank(struct configuration *configuration, const struct revision_state *member)
+{
+    configuration->newest = MAX(configuration->newest, member->revision->ordinal);
+    if (has_been_ready(member))
+        configuration->newest_ready = MAX(configuration->newest_ready, member->revision->ordinal);
+}
+
+/* `changed` is a member, and `old` its Revision before the change; either may be NULL. */
 static void rerank(struct store *store, struct configuration *configuration, const struct revision *old,
-                   const struct revision *revision)
+                   const struct revision_state *changed)
 {
     int64_t newest = configuration->newest, newest_ready = configuration->newest_ready;
 
@@ -36,9 +46,9 @@ static void rerank(struct store *store, struct configuration *configuration, con
         configuration->newest = configuration->newest_ready = -1;
         for (const struct revision_state *member = configuration->members; member;
              member = member->sibling_next)
-            rank(configuration, member->revision);
-    } else if (revision) {
-        rank(configuration, revision);
+            rank(configuration, member);
+    } else if (changed) {
+        rank(configuration, changed);
     }
     if (configuration->newest != newest || configuration->newest_ready != newest_ready)
         queue_members(store, configuration);
@@ -80,7 +90,7 @@ void routes_revision_changed(struct store *store, struct revision_state *state, 
         DL_APPEND2(after->members, state, sibling_prev, sibling_next);
     state->configuration = after;
     if (after) {
-        rerank(store, after, after == before ? old : NULL, revision);
+        rerank(store, after, after == before ? old : NULL, state);
         refresh_routes(store, after->links, edited);
     }
     refresh_routes(store, state->links, edited);
@@ -143,6 +153,12 @@ void routes_route_changed(struct store *store, struct service_state *service, bo
         service->links = xcalloc(route->status.count + route->spec.count, sizeof *service->links);
         link_traffic(store, service, route->status);
         link_traffic(store, service, route->spec);
+    }
+    for (size_t i = 0; i < service->link_count; i++) {
+        const struct revision_state *named = service->links[i].state;
+
+        if (named && named->configuration)
+            rerank(store, named->configuration, NULL, named);
     }
     speaker_refresh(service, annotations_changed);
 }

@@ -93,6 +93,20 @@ def test_a_service_minimum_rolls_out_within_a_quota(cluster, shop):
     assert "room for 6 pods" in new.autoscaler.gets_event("PodsRefused")["message"]
 
 
+def test_the_minimum_does_not_return_to_the_old_revision_when_a_quota_fails_the_one_with_the_traffic(cluster, shop):
+    shop.annotate(serving(service_min_scale=2))
+    old = shop.deploy()
+    gets_the_traffic(shop, old)
+    new = shop.deploy(scaling(target=1))
+    gets_the_traffic(shop, new)
+    old.runs(0)
+
+    cluster.world.node.quota = 4
+    new.load(5.5)
+    new.shows("Ready", "False", reason="FailedCreate")
+    old.holds(0, seconds=2)
+
+
 def test_two_gpus_roll_two_pods_across_a_restart(cluster, kpad, shop):
     cluster.world.node.quota = 2
     budget = example("rollout-budget.yaml")

@@ -44,6 +44,7 @@ def observed(obj: Json, *conditions: Json) -> Json:
 class Controller:
     def __init__(self, cache: Cache, node: Node) -> None:
         self._cache, self._node = cache, node
+        self._were_ready: set[str] = set()  # UIDs of Revisions.
 
     def sync_service(self, service: Json) -> None:
         namespace, name = key = key_of(service)
@@ -60,6 +61,10 @@ class Controller:
             "traffic": dig(route, "status", "traffic"),
         }
         self._cache.ensure(SERVICE, service, {"status": status})
+
+    def sync_readiness(self, revision: Json) -> None:
+        if status_of(revision, "Ready"):
+            self._were_ready.add(revision["metadata"]["uid"])
 
     def sync_route(self, route: Json) -> None:
         """Traffic moves only when every target is Ready; until then the status keeps the old split."""
@@ -125,7 +130,7 @@ class Controller:
             (int(labels_of(revision)[SERVING + "configurationGeneration"]), key_of(revision)[1])
             for revision in self._cache.all(REVISION)
             if (key_of(revision)[0], labels_of(revision)[SERVING + "configuration"]) == configuration
-            and (not ready or status_of(revision, "ResourcesAvailable"))
+            and (not ready or revision["metadata"]["uid"] in self._were_ready)
         ]
         return max(candidates)[1] if candidates else None
 

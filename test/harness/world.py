@@ -45,6 +45,7 @@ class World:
         self.lock = threading.RLock()  # Held during a pass. Hold it to make several changes appear as one.
         self._controller = controller = Controller(self.cache, self.node)
         self._parts: list[tuple[Part, Kind, Callable[[Json], None]]] = [
+            ("revisions", REVISION, controller.sync_readiness),
             ("services", SERVICE, controller.sync_service),
             ("routes", ROUTE, controller.sync_route),
             ("labeler", REVISION, controller.sync_labels),
