@@ -9,7 +9,6 @@
 #include "knative/resources.h"
 #include "net/watcher.h"
 
-#define IN_FLIGHT_LIMIT 16
 #define FAILURES_UNTIL_EVENT 4
 /* Routine writes leave the API server to the urgent ones, but no longer than this. */
 #define ROUTINE_PATIENCE SECOND
@@ -23,20 +22,6 @@
 #define REPEAT_MEMORY (2 * SECOND)
 /* A write that needs no Lease must leave this soon after it was composed. */
 #define UNLEASED_LIFE (3 * SECOND)
-
-static const size_t SLOTS[URGENCY_COUNT] = {
-    [URGENCY_WAKE] = IN_FLIGHT_LIMIT,
-    [URGENCY_SCALE_UP] = IN_FLIGHT_LIMIT,
-    [URGENCY_PATH] = 4,
-    [URGENCY_SCALE_DOWN] = 4,
-    [URGENCY_COST] = 4,
-    [URGENCY_ROUTINE] = 8,
-};
-/* Writes to pods and to Knative's kinds pass webhooks of their own, and hang when those do. Together they
- * must leave room for scaling. */
-#define SLOTS_BESIDE_SCALING 10
-/* Requests wait for a wake-up, so nothing else may take its last slots. */
-#define SLOTS_BESIDE_WAKING 14
 
 enum job_phase { JOB_WAITING, JOB_SENT, JOB_RESTING, JOB_STALE, JOB_DONE };
 
@@ -63,9 +48,8 @@ struct writer {
     struct writer_options options;
     struct write_context context;
     struct write_job *queues[URGENCY_COUNT];
-    size_t waiting, in_flight, sent[URGENCY_COUNT];
-    double tokens;
-    msec tokens_at;
+    size_t waiting;
+    struct pacer pacer;
     ev_timer resume;
     struct log_throttle throttles[KIND_COUNT];
 };
@@ -122,8 +106,7 @@ static void leave_phase(struct write_job *job)
     } else if (job->phase == JOB_SENT) {
         kube_cancel(job->call);
         job->call = NULL;
-        writer->in_flight--;
-        writer->sent[job->urgency]--;
+        pacer_return_slot(&writer->pacer, job->urgency);
     }
     ev_timer_stop(writer->options.loop, &job->rest);
     job->phase = JOB_RESTING;
@@ -273,44 +256,19 @@ static void send_one(struct write_job *job)
     job->template = NULL;
     job->phase = JOB_SENT;
     job->call = kube_send(writer->options.kube, &request, answered, job);
-    writer->in_flight++;
-    writer->sent[job->urgency]++;
-    writer->tokens -= job->urgency != URGENCY_COST;
+    pacer_take_slot(&writer->pacer, job->urgency);
     free(body);
-}
-
-/* How long KUBE_API_QPS makes the next write wait. */
-static msec rate_limit_wait(struct writer *writer, msec now)
-{
-    const struct writer_options *options = &writer->options;
-
-    if (options->qps <= 0)
-        return 0;
-    writer->tokens = MIN(options->burst, writer->tokens + in_seconds(now - writer->tokens_at) * options->qps);
-    writer->tokens_at = now;
-    return writer->tokens >= 1 ? 0 : 1 + (msec)((1 - writer->tokens) / options->qps * SECOND);
 }
 
 static bool has_urgent_work(const struct writer *writer)
 {
     return writer->queues[URGENCY_WAKE] || writer->queues[URGENCY_SCALE_UP] ||
-           writer->sent[URGENCY_WAKE] > 0 || writer->sent[URGENCY_SCALE_UP] > 0;
+           writer->pacer.sent[URGENCY_WAKE] > 0 || writer->pacer.sent[URGENCY_SCALE_UP] > 0;
 }
 
-static bool has_slot(const struct writer *writer, enum urgency urgency)
-{
-    const size_t *sent = writer->sent;
-    bool scales = urgency == URGENCY_WAKE || urgency == URGENCY_SCALE_UP || urgency == URGENCY_SCALE_DOWN;
-
-    return writer->in_flight < IN_FLIGHT_LIMIT && sent[urgency] < SLOTS[urgency] &&
-           (urgency == URGENCY_WAKE || writer->in_flight - sent[URGENCY_WAKE] < SLOTS_BESIDE_WAKING) &&
-           (scales || sent[URGENCY_PATH] + sent[URGENCY_COST] + sent[URGENCY_ROUTINE] < SLOTS_BESIDE_SCALING);
-}
-
-/* Deletion costs are outside the rate limit: they are worthless unless they are written at once. */
 static msec wait_of(struct writer *writer, const struct write_job *job)
 {
-    msec now = clock_mono(), wait = job->urgency == URGENCY_COST ? 0 : rate_limit_wait(writer, now);
+    msec now = clock_mono(), wait = pacer_wait(&writer->pacer, job->urgency, now);
 
     if (job->urgency == URGENCY_ROUTINE && has_urgent_work(writer))
         wait = MAX(wait, job->waiting_since + ROUTINE_PATIENCE - now);
@@ -322,7 +280,8 @@ static void send_all(struct writer *writer)
     msec shortest_wait = NEVER;
 
     for (enum urgency urgency = 0; urgency < URGENCY_COUNT; urgency++) {
-        for (struct write_job *job; (job = writer->queues[urgency]) && has_slot(writer, urgency);) {
+        while (writer->queues[urgency] && pacer_has_slot(&writer->pacer, urgency)) {
+            struct write_job *job = writer->queues[urgency];
             msec wait = wait_of(writer, job);
 
             if (wait > 0) {
@@ -362,8 +321,7 @@ struct writer *writer_new(const struct writer_options *options)
 
     writer->options = *options;
     writer->context = (struct write_context){.store = options->store, .notifier = options->notifier};
-    writer->tokens = options->burst;
-    writer->tokens_at = clock_mono();
+    writer->pacer = pacer_make(options->qps, options->burst, clock_mono());
     ev_init(&writer->resume, resume);
     return writer;
 }
@@ -386,7 +344,7 @@ size_t writer_waiting(const struct writer *writer)
 
 size_t writer_in_flight(const struct writer *writer)
 {
-    return writer->in_flight;
+    return writer->pacer.in_flight;
 }
 
 static void request(struct writer *writer, struct work_item *item, const struct write_handler *handler,

@@ -5,21 +5,12 @@
  * comes, so none is stale, and the queues cannot grow beyond the number of objects. */
 #pragma once
 
+#include "apply/pacer.h"
 #include "kube/client.h"
 #include "observe/notify.h"
 #include "store/store.h"
 
 struct writer;
-
-enum urgency {
-    URGENCY_WAKE,
-    URGENCY_SCALE_UP,
-    URGENCY_PATH,
-    URGENCY_SCALE_DOWN,
-    URGENCY_COST,
-    URGENCY_ROUTINE,
-    URGENCY_COUNT
-};
 
 /* A write that has been composed. It owns its body and its reason; the names are borrowed
  * only until it is sent. */
