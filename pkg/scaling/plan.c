@@ -168,9 +168,8 @@ void plan_make(struct plan *plan, const struct facts *facts)
         apply_guards(plan, facts);
     apply_ceilings(plan, facts);
     apply_pin(plan, facts);
-    apply_rule(plan, facts, RULE_ROLLOUT);
-    apply_rule(plan, facts, RULE_ROOM);
-    apply_rule(plan, facts, RULE_NETWORK);
+    for (enum rule rule = RULE_PIN + 1; rule < RULE_TIMED_OUT; rule++)
+        apply_rule(plan, facts, rule);
     if (!plan->started)
         apply_giving_up(plan, facts);
     plan_path(plan, facts);

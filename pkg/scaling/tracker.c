@@ -1,5 +1,6 @@
 #include "scaling/tracker.h"
 
+#include "scaling/decisions.h"
 #include "scaling/goal_policy.h"
 #include "scaling/limits.h"
 #include "scaling/meter.h"
@@ -39,9 +40,8 @@ struct tracker {
 
     const struct policy *policy;
     void *policy_state;
-    struct peak results, replica_counts, earlier_loads;
-    struct demand demand; /* of the last decision */
-    int32_t decided_for;  /* its ready pods */
+    struct decisions decisions;
+    struct demand demand; /* of the last one */
 };
 
 /* The first time from `from` on that lies `phase` after a whole period. */
@@ -118,9 +118,7 @@ void tracker_free(struct tracker *tracker)
         series_free(&tracker->series[signal]);
     signal_set_free(tracker->signals);
     meter_free(&tracker->meter);
-    peak_free(&tracker->results);
-    peak_free(&tracker->replica_counts);
-    peak_free(&tracker->earlier_loads);
+    decisions_free(&tracker->decisions);
     free(tracker->scrape_error);
     free(tracker);
 }
@@ -241,27 +239,6 @@ static void sample(struct tracker *tracker, msec now)
         tracker->level_second = NO_SECOND;
 }
 
-static msec delay_of(const struct tracker *tracker)
-{
-    return tracker->unreachable ? 0 : tracker->settings.scale_down_delay;
-}
-
-/* The delay counts whole decision periods of the clock, this one included. The results that it has let go of
- * are forgotten, so raising it cannot bring pods back. */
-static void apply_delay(struct tracker *tracker, msec now, int32_t result)
-{
-    msec delay = delay_of(tracker);
-    msec period = tracker->policy->period;
-    msec began = now - now % period, span = (delay + period - 1) / period * period;
-
-    peak_note(&tracker->results, (struct mark){result, began});
-
-    struct mark largest = peak_after(&tracker->results, began - span);
-
-    tracker->demand.pods = largest.pods;
-    tracker->demand.delay_ends = largest.at + span;
-}
-
 static struct policy_input input_at(const struct tracker *tracker, msec now)
 {
     return (struct policy_input){
@@ -283,85 +260,60 @@ static void show_policy_the_load(struct tracker *tracker, msec now)
 
 static void average_all_signals(struct tracker *tracker, msec now)
 {
+    struct demand *demand = &tracker->demand;
+
     for (enum signal signal = 0; signal < SIGNAL_COUNT; signal++) {
         struct averages averages = series_averages(&tracker->series[signal], &tracker->settings, now);
 
-        tracker->demand.stable_load.of[signal] = averages.stable;
-        tracker->demand.panic_load.of[signal] = averages.panic;
+        demand->stable_load.of[signal] = averages.stable;
+        demand->panic_load.of[signal] = averages.panic;
+        if (signal == target_signal(&tracker->settings)) {
+            demand->sampled = averages.sampled;
+            demand->stable = averages.stable;
+            demand->panic = averages.panic;
+        }
     }
-}
-
-static struct mark earlier_load(struct tracker *tracker, msec now)
-{
-    struct peak *loads = &tracker->earlier_loads;
-    msec forgotten = now - tracker->settings.stable_window - delay_of(tracker);
-
-    if (loads->count > 0 && peak_after(loads, forgotten).at <= forgotten)
-        peak_free(loads);
-    return loads->count > 0 ? loads->marks[0] : (struct mark){0};
 }
 
 void tracker_decide(struct tracker *tracker, msec now)
 {
-    const struct settings *settings = &tracker->settings;
     struct demand *demand = &tracker->demand;
-    struct averages averages = series_averages(&tracker->series[target_signal(settings)], settings, now);
     struct policy_input input = input_at(tracker, now);
+    msec period = tracker->policy->period;
 
-    demand->sampled = averages.sampled;
-    demand->stable = averages.stable;
-    demand->panic = averages.panic;
     average_all_signals(tracker, now);
 
     int32_t for_requests = tracker->policy->decide(tracker->policy_state, &input, demand);
     int32_t for_signals = signal_set_decide(tracker->signals, &input, tracker->series, demand);
 
-    apply_delay(tracker, now, MAX(for_requests, for_signals));
+    decisions_note(&tracker->decisions, &input, period, MAX(for_requests, for_signals), demand);
     /* A long request is no rps, nor is a waiting one whose first report was lost, yet each needs a pod. */
-    if (now - demand->last_load <= tracker->policy->period)
+    if (now - demand->last_load <= period)
         demand->allowed = MAX(1, demand->allowed);
     if (demand->allowed > 0)
         demand->last_wanted = now;
-    if (demand->panic > 0 && excess_burst_capacity(settings, demand, tracker->ready) < 0)
+    if (demand->panic > 0 && excess_burst_capacity(&tracker->settings, demand, tracker->ready) < 0)
         demand->last_burst = now;
-    peak_note(&tracker->replica_counts, (struct mark){tracker->replicas, now});
-    demand->largest = peak_after(&tracker->replica_counts, now - settings->scale_down_step.period);
-    demand->earlier = earlier_load(tracker, now);
-    tracker->decided_for = tracker->ready;
 }
 
-/* A result is marked with the start of its period, and was decided this much later. */
 static msec decision_lag(const struct tracker *tracker)
 {
     return tracker->options.phase % tracker->policy->period;
 }
 
-/* A successor finds the present replicas by itself, and the latest result too, unless that was for more pods.
- */
 void tracker_add_past(const struct tracker *tracker, const struct facts *facts, struct past *past)
 {
-    const struct peak *results = &tracker->results;
-    bool still_holds = results->count > 0 && facts->ready >= tracker->decided_for;
-    int32_t latest = still_holds ? results->marks[results->count - 1].pods : past->load;
     struct mark wanted = {1, tracker->demand.last_wanted};
 
-    past_keep(past, MEMORY_DELAY, *results, latest, decision_lag(tracker), facts);
+    decisions_add_past(&tracker->decisions, decision_lag(tracker), facts, past);
     past_keep(past, MEMORY_LAST_POD, (struct peak){.marks = &wanted, .count = 1}, past->load, 0, facts);
-    past_keep(past, MEMORY_STEP, tracker->replica_counts, facts->replicas, 0, facts);
-    past_keep(past, MEMORY_EARLIER_LOAD, tracker->earlier_loads, past->load, 0, facts);
 }
 
 void tracker_take_past(struct tracker *tracker, const struct past *past, msec now)
 {
-    past_restore(past, MEMORY_DELAY, &tracker->results, decision_lag(tracker), now);
-    past_restore(past, MEMORY_STEP, &tracker->replica_counts, 0, now);
-    past_restore(past, MEMORY_EARLIER_LOAD, &tracker->earlier_loads, 0, now);
+    decisions_take_past(&tracker->decisions, decision_lag(tracker), past, now);
     if (past->of[MEMORY_LAST_POD].count > 0)
         tracker->demand.last_wanted = MIN(now, past->of[MEMORY_LAST_POD].marks[0].at);
-    /* What was the present when the history was written may have lasted until now. */
-    if (past->load > 0)
-        peak_note(&tracker->earlier_loads, (struct mark){past->load, now});
-    peak_note(&tracker->replica_counts, (struct mark){past->replicas, now});
     tracker_decide(tracker, now);
 }
 
