@@ -98,8 +98,9 @@ static int report(struct check *check)
     else
         print_text(check);
     if (manifests->checked == 0 && !check->unreadable)
-        return fail("the files hold no Knative Service, Route or Revision, no InferenceService on Knative, "
-                    "and no " CONFIG_AUTOSCALER);
+        return fail(
+            "the files contain no Knative Service, Route or Revision, no InferenceService on Knative, "
+            "and no " CONFIG_AUTOSCALER);
     return manifests->errors > 0 || (check->strict && manifests->warnings > 0);
 }
 

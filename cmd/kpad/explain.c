@@ -22,7 +22,7 @@ static const char HELP[] =
     "\n"
     "Flags:\n"
     "  --history                   list the recent changes of scale and warnings, with their reasons\n"
-    "  --waste                     rank revisions by the pod-hours that ran above demand\n"
+    "  --waste                     rank revisions by the pod-hours that their load did not need\n"
     "  --verdict                   in a dry run, sum up how it compares with the cluster's autoscaler\n"
     "  -o, --output FORMAT         text (default) or json\n"
     "  --explain-address IP:PORT   where the daemon answers (default: " DEFAULT_EXPLAIN_ADDRESS ")\n"

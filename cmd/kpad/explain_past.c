@@ -127,7 +127,7 @@ void explain_print_waste(const cJSON *answer)
         print_wasteful(revision, width);
         total += pod_hours(revision);
     }
-    printf("\n%.3f pod-hours ran above demand since %s.\n", total, text(answer, "since"));
+    printf("\n%.3f pod-hours were not needed by the load since %s.\n", total, text(answer, "since"));
 }
 
 void explain_print_verdict(const cJSON *answer)

@@ -97,6 +97,20 @@ static void print_goal(const cJSON *goal)
     print_learned(JSON_AT(goal, "learned"));
 }
 
+/* What a rule of that kind does with its count of pods. */
+static const char *effect_of(const char *kind)
+{
+    static const char *const effects[][2] = {
+        {"demand", "wants"}, {"hold", "keeps"},      {"floor", "at least"},
+        {"guard", "keeps"},  {"ceiling", "at most"}, {"override", "exactly"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(effects); i++)
+        if (streq(kind, effects[i][0]))
+            return effects[i][1];
+    return kind;
+}
+
 static void print_rules(const cJSON *rules)
 {
     const char *label = "Rules";
@@ -105,9 +119,9 @@ static void print_rules(const cJSON *rules)
     cJSON_ArrayForEach (rule, rules) {
         const char *source = text(rule, "source"), *until = text(rule, "until");
 
-        row(label, "%c %-8s %3.0f  %s%s%s%s%s%s", flag(rule, "decides") ? '>' : '-', text(rule, "kind"),
-            number(rule, "pods"), text(rule, "reason"), *until ? " until " : "", until, *source ? " (" : "",
-            source, *source ? ")" : "");
+        row(label, "%c %-8s %3.0f  %s%s%s%s%s%s", flag(rule, "decides") ? '>' : '-',
+            effect_of(text(rule, "kind")), number(rule, "pods"), text(rule, "reason"),
+            *until ? " until " : "", until, *source ? " (" : "", source, *source ? ")" : "");
         label = "";
     }
 }
@@ -134,7 +148,7 @@ static void print_revision(const cJSON *revision)
         number(revision, "readyPods"), flag(revision, "activatorInPath") ? "in" : "out of");
     row("Because", "%s", text(revision, "reason"));
     if (JSON_AT(revision, "limited"))
-        row("Limited", "that maximum holds the revision below its demand of %.0f pods",
+        row("Limited", "the revision needs %.0f pods, which is more than that maximum allows",
             number(JSON_AT(revision, "limited"), "demand"));
     cJSON_ArrayForEach (warning, JSON_AT(revision, "warnings"))
         row("Warning", "%s: %s", text(warning, "reason"), text(warning, "message"));

@@ -7,7 +7,7 @@
 #include "usage.h"
 
 static const char HELP[] =
-    "Play a recorded load through kpad's own plan, on a simulated clock, and show the pods and the waits.\n"
+    "Play a recorded load through kpad's decisions, on a simulated clock, and show the pods and the waits.\n"
     "\n"
     "Usage: kpad replay TRACE [FLAG]...\n"
     "       kpad replay --follow [-f FILE]... [--set KEY=VALUE]...\n"

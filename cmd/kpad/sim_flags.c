@@ -67,7 +67,7 @@ bool sim_review_settings(struct sim_inputs *inputs, struct err *err)
     if (manifests->errors > 0)
         return err_set(err, "the settings have errors");
     if (manifests->files && !manifests->workloads && manifests->config_maps == 0)
-        return err_set(err, "the files hold no Knative Service or Revision, and no " CONFIG_AUTOSCALER);
+        return err_set(err, "the files contain no Knative Service or Revision, and no " CONFIG_AUTOSCALER);
     return true;
 }
 

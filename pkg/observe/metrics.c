@@ -141,7 +141,7 @@ static const struct metric_family FAMILIES[FAMILY_COUNT] = {
     [DESIRED] = STOCK_INTEGER("kn_revision_pods_desired", "kn.revision.pods.desired", "{item}",
                               "Pods that the load asks for, before bounds."),
     [REQUESTED] = STOCK_INTEGER("kn_revision_pods_requested", "kn.revision.pods.requested", "{pod}",
-                                "Pods that the plan asks for."),
+                                "Pods that kpad has decided on."),
     [READY] =
         STOCK_INTEGER("kn_revision_pods_count", "kn.revision.pods.count", "{pod}", "Pods that are ready."),
     [NOT_READY] = STOCK_INTEGER("kn_revision_pods_not_ready_count", "kn.revision.pods.not_ready.count",
@@ -175,7 +175,7 @@ static const struct metric_family FAMILIES[FAMILY_COUNT] = {
     [MISSING] =
         OWN(METRIC_GAUGE, "kpad_pods_missing", "Pods that are not ready while PodsAvailable is False."),
     [WASTE] = OWN(METRIC_COUNTER, "kpad_waste_pod_seconds_total",
-                  "The time that pods ran above demand, by the rule that kept them."),
+                  "The time that unneeded pods ran, by the rule that kept them."),
     [PER_SIGNAL + GAUGE_VALUE] =
         OWN(METRIC_GAUGE, "kpad_signal_value", "A signal's latest value on the average pod."),
     [PER_SIGNAL + GAUGE_TARGET] =

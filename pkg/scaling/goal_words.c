@@ -60,8 +60,8 @@ static void put_motive(struct buf *out, const struct facts *facts)
         buf_printf(out, ", and to drain a queue of %.0f", ceil(choice->waiting));
         break;
     case MOTIVE_LONG_REQUESTS:
-        buf_printf(out, "%d pod%s, because long requests hold every slot, with a queue of %.0f", choice->pods,
-                   plural(choice->pods), ceil(choice->waiting));
+        buf_printf(out, "%d pod%s, because long requests occupy every pod, with a queue of %.0f",
+                   choice->pods, plural(choice->pods), ceil(choice->waiting));
         break;
     case MOTIVE_NEXT_REQUEST:
         buf_printf(out, "%d pod%s, because a request is likely before another could start", choice->pods,

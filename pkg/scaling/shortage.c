@@ -115,8 +115,8 @@ const struct condition *shortage_by_maximum(const struct shortage *shortage, con
 
     bool stands = is_good_enough(stored, reason, buf_text(&maximum), facts->now.mono);
 
-    snprintf(fresh->message, sizeof fresh->message, "%s) holds the revision below its demand of %d pods.",
-             buf_text(&maximum), demand);
+    snprintf(fresh->message, sizeof fresh->message,
+             "%s) allows fewer than the %d pods that the revision needs.", buf_text(&maximum), demand);
     buf_free(&maximum);
     fresh->condition = (struct condition){
         .status = TRUTH_TRUE, .severity = "Info", .reason = reason, .message = fresh->message};

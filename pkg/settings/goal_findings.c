@@ -9,7 +9,7 @@ static const struct {
     const char *remainder;
 } IDLE[] = {
     {SET_TARGET_UTILIZATION, false, ""},
-    {SET_STABLE_WINDOW, true, "; it only sets how long pods are held after a restart or a rollout"},
+    {SET_STABLE_WINDOW, true, "; it only sets how long pods are kept after a restart or a rollout"},
     {SET_PANIC_WINDOW, true, "; it only decides how soon the activator enters the path"},
     {SET_PANIC_THRESHOLD, true, ""},
     {SET_ALGORITHM, true, ""},

@@ -55,7 +55,7 @@ const struct setting_row setting_table[ROW_COUNT] = {
     [SET_SIGNALS] = {
         {OWN_ANNOTATION("signals", ANY)},
         TYPE_SIGNALS, NULL, "vllm:kv_cache_usage_perc=0.7; cpu=70%",
-        "More to scale on, each with what one pod should carry. The largest demand wins."},
+        "More to scale on, each with what one pod should carry. The one that needs most pods wins."},
     [SET_SIGNALS_PORT] = {
         {OWN_ANNOTATION("signals-port", ANY)},
         TYPE_PORT, NULL, "8002",
@@ -126,11 +126,11 @@ const struct setting_row setting_table[ROW_COUNT] = {
     [SET_SPARE_SCALE] = {
         {OWN_CONFIG("spare-scale", AT_LEAST(0)), OWN_ANNOTATION("spare-scale", AT_LEAST(0))},
         TYPE_INTEGER, "0", "2",
-        "Pods to keep above demand while there is load."},
+        "Pods to add to those that the load needs, while there is load."},
     [SET_SCALE_DOWN_DELAY] = {
         {CONFIG("scale-down-delay", AT_LEAST(0)), RENAMED("scale-down-delay", "scaleDownDelay", FROM_TO(0, HOUR))},
         TYPE_SECONDS, "0s", "15m",
-        "How long demand must stay lower before pods leave."},
+        "How long the load must stay lower before pods leave."},
     [SET_SCALE_DOWN_STEP] = {
         {OWN_CONFIG("scale-down-step", ANY), OWN_ANNOTATION("scale-down-step", ANY)},
         TYPE_STEP, "off", "2/1m",
@@ -159,7 +159,7 @@ const struct setting_row setting_table[ROW_COUNT] = {
     [SET_KEEP_WARM] = {
         {OWN_CONFIG("keep-warm", AT_LEAST(0)), OWN_ANNOTATION("keep-warm", AT_LEAST(0))},
         TYPE_DURATION, "0s", "24h",
-        "The same as the retention period, without its limit of an hour. The longer of the two holds."},
+        "The same as the retention period, without its limit of an hour. The longer of the two applies."},
     [SET_ROLLOUT] = {
         {OWN_CONFIG("rollout", ANY), OWN_ANNOTATION("rollout", ANY)},
         TYPE_ROLLOUT, "off", "warm",
@@ -209,7 +209,7 @@ const struct setting_row setting_table[ROW_COUNT] = {
     [SET_SERVICE_PIN] = {
         {SERVICE_ANNOTATION("service-pinned-scale", AT_LEAST(0))},
         TYPE_COUNT_UNTIL, NULL, "4 until 2030-01-02T15:00:00Z",
-        "Holds the Service at this many pods in all, whatever its load and other bounds; 0 stops it."},
+        "Gives the Service this many pods in all, whatever its load and other bounds; 0 stops it."},
 };
 /* clang-format on */
 

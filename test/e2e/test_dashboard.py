@@ -92,7 +92,7 @@ def test_every_query_has_an_answer(cluster, kpad):
     assert panel("Requests in flight", service="shop")["Ready pods at their target"] == 8
     assert panel("Missing pods by reason") == {"Unschedulable": 3}
     assert panel("Deciding rule", service="cart") == {"min-scale": 1}
-    assert panel("Pods above demand, by the rule that keeps them", service="cart")["min-scale"] > 0
+    assert panel("Unneeded pods, by the rule that keeps them", service="cart")["min-scale"] > 0
 
     for variable in DASHBOARD["templating"]["list"]:
         if variable["type"] == "query":

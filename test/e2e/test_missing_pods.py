@@ -16,7 +16,7 @@ def test_missing_pods_and_a_maximum_are_reported_until_they_end(cluster, kpad, p
     over_quota.fail(Failure.QUOTA, spared=2)
     for app in (crowded, over_quota, capped):
         app.load(19)
-    eventually(lambda: "below its demand of 5" in kpad.explain("blog").stdout, "explain to name the maximum")
+    eventually(lambda: "needs 5 pods, which is more" in kpad.explain("blog").stdout, "explain to name the maximum")
     assert not crowded.autoscaler.condition(AVAILABLE)
     eventually(lambda: crowded.autoscaler.condition(AVAILABLE), AVAILABLE, within=30 + PATIENCE)
 

@@ -185,7 +185,7 @@ TEST(a_maximum_is_reported_only_while_the_load_asks_for_more)
     assert_null(shortage_by_maximum(&shortage, &facts, &plan, NULL, &notice));
     plan = plan_at(30, 3, 3);
     assert_non_null(shortage_by_maximum(&shortage, &facts, &plan, NULL, &notice));
-    assert_true(has_prefix(notice.message, "max-scale 3 (") && strstr(notice.message, "demand of 5 pods"));
+    assert_true(has_prefix(notice.message, "max-scale 3 (") && strstr(notice.message, "than the 5 pods"));
 
     settings.min_scale = 4;
     facts.demand.wanted = facts.demand.allowed = facts.demand.pods = 3;
