@@ -8,7 +8,7 @@ import subprocess
 import pytest
 import yaml
 
-from harness import crds, installation
+from harness import crds, installation, manual
 from harness.control_plane import ROOT, programs
 from harness.kpad import BINARY
 from harness.kube import DEPLOYMENT, NAMESPACE, SERVICE_ACCOUNT, SYSTEM, Kind
@@ -56,11 +56,6 @@ spec:
 """
 
 
-def example(title, language="sh"):
-    section = (ROOT / "docs/install.md").read_text().split(f"\n## {title}\n")[1].split("\n## ")[0]
-    return re.search(rf"```{language}\n(.*?)```", section, re.DOTALL)[1]
-
-
 def pod_of(deployment):
     return deployment["spec"]["template"]["spec"]
 
@@ -95,7 +90,7 @@ class Admin:
         assert done.returncode == 0, done.stderr
 
     def follow(self, title):
-        self.run(NEEDS_A_POD.sub("", example(title)))
+        self.run(NEEDS_A_POD.sub("", manual.example("install.md", "sh", title)))
 
     def apply(self, obj, *flags):
         (self.folder / "applied.yaml").write_text(yaml.safe_dump(obj))
@@ -163,10 +158,10 @@ def test_the_way_back_never_undoes_an_upgrade_of_knative(admin, stock, swapped_a
     assert admin.deployment()["spec"] == running(before, NEWER_STOCK, "platform")["spec"]
 
 
-def test_after_a_swap_without_the_script_the_way_back_asks_for_the_image(admin):
+def test_an_install_without_the_script_upgrades_with_it_and_the_way_back_asks_for_the_image(admin):
     admin.follow("Replace the whole Deployment")
     before = admin.deployment()
-    admin.follow("Swap with kubectl")
+    admin.run(manual.example("upgrading.md", "sh"))
     assert "name the autoscaler's image" in admin.attempt("deploy/swap.sh to-stock").stderr
     assert admin.deployment()["spec"] == running(before, IMAGE, "kpad")["spec"]
     admin.run(f"deploy/swap.sh to-stock {STOCK}")
@@ -218,7 +213,7 @@ def test_the_component_keeps_the_settings_and_outlasts_an_upgrade_of_knative(adm
         return admin.deployment()
 
     (tmp_path / "kpad").symlink_to(ROOT)
-    with_kpad = yaml.safe_load(example("Swap with Kustomize", "yaml"))
+    with_kpad = yaml.safe_load(manual.example("install.md", "yaml", "Swap with Kustomize"))
     without_kpad = with_kpad | {"components": []}
     upgraded = running(stock, NEWER_STOCK, "platform")
 

@@ -1,11 +1,18 @@
 """A revision that has fewer pods than its load needs says why."""
 
+import re
+
 from harness import kpad as program
+from harness import manual
 from harness.objects import scaling
 from harness.pod_states import Failure
 from harness.waiting import PATIENCE, eventually
 
 AVAILABLE, LIMITED = "PodsAvailable", "ScalingLimited"
+
+
+def labels(explanation):
+    return re.findall(r"^  (\w+)", explanation, re.MULTILINE)
 
 
 def test_missing_pods_and_a_maximum_are_reported_until_they_end(cluster, kpad, plane):
@@ -31,6 +38,9 @@ def test_missing_pods_and_a_maximum_are_reported_until_they_end(cluster, kpad, p
         assert words in kpad.explain("--history", app.name).stdout
         assert kpad.metric("kpad_pods_missing", kn_revision_name=app.name, reason=reason) == 3
         assert app.autoscaler.condition("Ready")["status"] == "True"
+    shown = manual.example("troubleshooting.md", "text", "Too few pods are running")
+    printed = kpad.explain("default/shop").stdout
+    assert labels(printed) == labels(shown) and re.findall(r"> wants +5  ", shown)[0] in printed
     assert "max-scale 3" in capped.autoscaler.shows(LIMITED, "True", reason="MaxScale")["message"]
     capped.autoscaler.gets_event(LIMITED)
 

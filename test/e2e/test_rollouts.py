@@ -2,6 +2,7 @@
 
 import yaml
 
+from harness import manual
 from harness.handles import split
 from harness.kpad import ROOT
 from harness.kube import ROUTE, dig
@@ -9,12 +10,16 @@ from harness.objects import scaling, serving
 from harness.pod_states import Failure
 from harness.waiting import eventually
 
-WARM = scaling(rollout="warm", target=1)
+
+def template_annotations(manifest):
+    return dig(yaml.safe_load(manifest), "spec", "template", "metadata", "annotations")
+
+
+WARM = template_annotations(manual.example("rollouts.md", "yaml")) | scaling(target=1)
 
 
 def example(name):
-    service = yaml.safe_load((ROOT / "config" / name).read_text())
-    return dig(service, "spec", "template", "metadata", "annotations")
+    return template_annotations((ROOT / "config" / name).read_text())
 
 
 def busy(service, annotations, pods):

@@ -4,8 +4,9 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+import yaml
 
-from harness import objects
+from harness import manual, objects
 from harness.kube import ROUTE, dig
 from harness.objects import AUTOSCALING, scaling, serving
 from harness.waiting import eventually
@@ -25,6 +26,16 @@ def window(start, end, bounds, zone="Asia/Kolkata"):
     """A daily window from `start` to `end` hours from now."""
     times = (datetime.now(ZoneInfo(zone)) + timedelta(hours=hours) for hours in (start, end))
     return "Mon-Sun {:%H:%M}-{:%H:%M} {} {}".format(*times, zone, bounds)
+
+
+def test_the_manuals_service_runs_between_its_bounds(shop):
+    app = shop.deploy_asleep(ONE_REQUEST_A_POD)
+    service = yaml.safe_load(manual.example("settings.md", "yaml", "Bounds for a whole Service"))
+    shop.annotate(objects.annotations_of(service))
+    app.runs(4)
+    app.load(50)
+    app.reaches(20)
+    app.holds(20, seconds=2)
 
 
 def test_the_ceiling_lends_what_one_revision_does_not_need(kpad, shop):

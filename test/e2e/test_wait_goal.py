@@ -6,11 +6,11 @@ import time
 
 import yaml
 
-from harness.kpad import ROOT
+from harness import manual
 from harness.objects import scaling
 from harness.waiting import eventually
 
-GOAL = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (ROOT / "docs/wait-goal.md").read_text(), re.DOTALL)[1])
+GOAL = yaml.safe_load(manual.example("wait-goal.md", "yaml"))
 ANNOTATIONS = GOAL["spec"]["template"]["metadata"]["annotations"]
 
 
