@@ -63,11 +63,6 @@ static bool read_request_time(msec *time, const char *value, struct err *err)
     return true;
 }
 
-bool is_trace_flag(int flag)
-{
-    return flag >= FLAG_REQUEST_TIME && flag <= FLAG_REPEATS;
-}
-
 bool trace_flag_read(struct trace_options *options, int flag, const char *value, struct err *err)
 {
     switch (flag) {

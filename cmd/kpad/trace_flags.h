@@ -49,7 +49,6 @@ enum {
 /* A section of --help, with its heading. */
 extern const char TRACE_HELP[];
 
-bool is_trace_flag(int flag);
 /* `options` borrows `value`. */
 bool trace_flag_read(struct trace_options *options, int flag, const char *value, struct err *err);
 /* trace_read, with the warnings printed to standard error. */

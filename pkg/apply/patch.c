@@ -29,17 +29,13 @@ cJSON *patch_spec(struct write *write, const struct object *object)
     return cJSON_AddObjectToObject(write->body, "spec");
 }
 
-cJSON *patch_status(struct write *write, const struct object *object)
-{
-    write->subresource = "status";
-    begin_patch(write, object);
-    return cJSON_AddObjectToObject(write->body, "status");
-}
-
 cJSON *patch_conditions(struct write *write, const struct object *object, const struct condition_edit *edits,
                         size_t count)
 {
-    cJSON *status = patch_status(write, object);
+    write->subresource = "status";
+    begin_patch(write, object);
+
+    cJSON *status = cJSON_AddObjectToObject(write->body, "status");
 
     cJSON_AddItemToObject(status, "conditions",
                           conditions_encode(object->conditions, edits, count, clock_wall()));

@@ -7,7 +7,6 @@
 /* Makes `write` a merge patch that fails if the object has changed, and returns that part of it, empty. */
 cJSON *patch_annotations(struct write *write, const struct object *object);
 cJSON *patch_spec(struct write *write, const struct object *object);
-cJSON *patch_status(struct write *write, const struct object *object);
 /* The same, for a patch of the conditions. Returns the status. */
 cJSON *patch_conditions(struct write *write, const struct object *object, const struct condition_edit *edits,
                         size_t count);

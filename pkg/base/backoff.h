@@ -1,3 +1,4 @@
+/* How long to wait before trying again. */
 #pragma once
 
 #include "base/times.h"

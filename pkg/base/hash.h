@@ -1,3 +1,4 @@
+/* A hash of text that is the same in every process. */
 #pragma once
 
 #include <stdint.h>

@@ -26,7 +26,6 @@ struct log_field {
             log_write(log_level_, __FILE__, __LINE__, fields, __VA_ARGS__); \
     } while (0)
 
-#define log_debug(...) LOG(LOG_DEBUG, NULL, __VA_ARGS__)
 #define log_info(...) LOG(LOG_INFO, NULL, __VA_ARGS__)
 #define log_warning(...) LOG(LOG_WARNING, NULL, __VA_ARGS__)
 #define log_error(...) LOG(LOG_ERROR, NULL, __VA_ARGS__)

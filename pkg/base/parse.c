@@ -6,8 +6,6 @@
 
 #include "base/mem.h"
 
-#define DIGITS "0123456789"
-
 bool parse_bool(const char *text, bool *value)
 {
     static const char *const spellings[] = {"0",     "1",    "f",     "t",    "F",     "T",

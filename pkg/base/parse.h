@@ -3,6 +3,10 @@
 
 #include "base/times.h"
 
+/* Sets of characters, for strspn and its kin. */
+#define DIGITS "0123456789"
+#define SPACE " \t\r\n"
+
 bool parse_bool(const char *text, bool *value);
 bool parse_int32(const char *text, int32_t *value);
 /* Decimal or hex, with `_` between digits, or an infinity. Unlike Go's, it refuses NaN. */

@@ -7,8 +7,6 @@
 
 #include "base/buf.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 /* iconv takes the byte order from the mark. */
 static bool put_utf16(struct buf *out, const char *bytes, size_t length)
 {

@@ -3,6 +3,8 @@
 
 #include "base/err.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf" /* in UTF-8 */
+
 /* Returns the text, which the caller frees, in UTF-8, without a byte-order mark, and with each line ending in
  * \n. It converts UTF-16 that starts with its mark, and leaves other bytes alone. A NUL is an error. */
 char *text_decode(const char *bytes, size_t length, struct err *err);

@@ -432,16 +432,6 @@ static cJSON *parse_decoded(char *text, const struct yaml_listener *listener, st
     return NULL;
 }
 
-cJSON *yaml_parse(const char *bytes, size_t length, struct err *err)
-{
-    if (length > (size_t)SIZE_LIMIT_MIB << 20) {
-        err_set(err, "larger than the limit of %d MiB", SIZE_LIMIT_MIB);
-        return NULL;
-    }
-    char *text = text_decode(bytes, length, err);
-    return text ? parse_decoded(text, NULL, err) : NULL;
-}
-
 cJSON *yaml_review_file(const char *path, const struct yaml_listener *listener, struct err *err)
 {
     const char *name = text_file_name(path);

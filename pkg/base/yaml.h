@@ -5,9 +5,9 @@
 
 /* Returns an array of the non-empty documents, which the caller frees with cJSON_Delete. JSON values may
  * follow each other with no --- between them. Anchors and merge keys are expanded, and of two values for one
- * key the later stays. Every scalar but null becomes a string, spelt as in the file. Errors name the line. */
-cJSON *yaml_parse(const char *bytes, size_t length, struct err *err);
-cJSON *yaml_read_file(const char *path, struct err *err); /* errors name the path too */
+ * key the later stays. Every scalar but null becomes a string, spelt as in the file. Errors name the path and
+ * the line. */
+cJSON *yaml_read_file(const char *path, struct err *err);
 
 enum yaml_verdict {
     YAML_DOUBTFUL,   /* kubectl reads it, but perhaps not as it was meant */

@@ -8,8 +8,7 @@
 #include "base/arena.h"
 #include "base/buf.h"
 #include "base/log.h"
-
-#define SPACE " \t\r\n"
+#include "base/parse.h"
 
 struct tls {
     struct arena strings;

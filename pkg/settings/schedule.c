@@ -5,8 +5,6 @@
 #include "base/parse.h"
 #include "settings/zone.h"
 
-#define SPACE " \t\r\n"
-
 enum { WINDOW_LIMIT = 32 };
 
 struct window {

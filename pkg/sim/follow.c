@@ -4,10 +4,10 @@
 #include <strings.h>
 
 #include "base/parse.h"
+#include "base/text_file.h"
 #include "trace/cells.h"
 
 #define HEADER "time,concurrency,rps,ready_pods"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define PADDING " \t\r\n\""
 
 enum { LINE_LIMIT = 4096, CELLS_LIMIT = 64 };

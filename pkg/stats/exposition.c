@@ -5,8 +5,7 @@
 #include <strings.h>
 
 #include "base/parse.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/text_file.h"
 
 void selection_clear(struct selection *selection)
 {

@@ -11,7 +11,6 @@
 
 #define CELL_LIMIT 64
 #define LOAD_LIMIT 1e9
-#define DIGITS "0123456789"
 #define NANOSECONDS 1e9
 
 bool cell_is_missing(const char *cell)

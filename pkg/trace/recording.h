@@ -40,6 +40,12 @@ struct recording {
     struct trace_series *listed; /* another, for signal_columns.c; the measure is the signal's name */
 };
 
+/* Whether a sample that comes `interval` after the last is one of a series that is taken every `step`. */
+static inline bool is_on_time(double interval, double step)
+{
+    return interval <= 1.5 * step + 1;
+}
+
 void points_add(struct trace_points *points, double time, double value);
 void points_sort(struct trace_points *points); /* by time */
 /* Sorts them, and leaves one for each second. Returns how many had the very time of the one before. */

@@ -6,7 +6,6 @@
 
 /* Intervals between samples, as multiples of the usual one. */
 #define EARLY 0.75
-#define LATE 1.5
 #define GAP 2.5
 #define SHORTEST_GAP 5 /* seconds */
 #define INTERVALS_TO_JUDGE 5
@@ -68,7 +67,7 @@ static double next_poll(const struct polling *polling, double time)
 /* A sample stands until the next of its series. But a pod is gone once the others are polled without it. */
 static double stands_until(const struct polling *polling, double time, double next)
 {
-    if (next - time <= LATE * polling->step + 1)
+    if (is_on_time(next - time, polling->step))
         return next;
     return fmin(next, next_poll(polling, time + fmax(1, EARLY * polling->step)));
 }

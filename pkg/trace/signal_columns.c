@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-/* A sample stands until the next, unless that is more than so many usual intervals away. */
-#define LATE 1.5
-
 void signal_columns_assign(struct header *header, const struct trace_options *options)
 {
     for (size_t i = 0; i < header->count; i++) {
@@ -55,7 +52,7 @@ static size_t end_of(const struct trace *trace, const struct trace_points *point
 {
     double time = points->items[index].time;
     double next = index + 1 < points->count ? points->items[index + 1].time : INFINITY;
-    double until = next - time <= LATE * step + 1 ? next : time + step;
+    double until = is_on_time(next - time, step) ? next : time + step;
 
     return (size_t)fmin(until - (double)trace->start, (double)trace->count);
 }

@@ -1,15 +1,30 @@
 #include "unit.h"
 
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "base/buf.h"
 #include "base/text_file.h"
 #include "base/yaml.h"
 
 #define BYTES(literal) literal, sizeof(literal) - 1
 
+static cJSON *read_bytes(const char *bytes, size_t length, struct err *err)
+{
+    char path[32];
+    int fd = memfd_create("yaml", 0);
+    assert_int_equal(write(fd, bytes, length), length);
+    snprintf(path, sizeof path, "/dev/fd/%d", fd);
+    cJSON *documents = yaml_read_file(path, err);
+    close(fd);
+    return documents;
+}
+
 static void expect_tree(const char *bytes, size_t length, const char *want)
 {
     struct err err;
-    cJSON *documents = yaml_parse(bytes, length, &err);
+    cJSON *documents = read_bytes(bytes, length, &err);
     if (!documents)
         fail_msg("%s", err.text);
     char *json = json_finish(documents);
@@ -20,7 +35,7 @@ static void expect_tree(const char *bytes, size_t length, const char *want)
 static void expect_error(const char *bytes, size_t length, const char *want)
 {
     struct err err;
-    assert_null(yaml_parse(bytes, length, &err));
+    assert_null(read_bytes(bytes, length, &err));
     if (!strstr(err.text, want))
         fail_msg("\"%s\" lacks \"%s\"", err.text, want);
 }
@@ -75,7 +90,7 @@ TEST(encodings_and_line_ends_do_not_matter)
 TEST(members_know_their_line)
 {
     struct err err;
-    cJSON *documents = yaml_parse(BYTES("a: 1\r\n---\r\nb:\r\n  c: &c\r\n    d: 1\r\n  <<: *c\r\n"), &err);
+    cJSON *documents = read_bytes(BYTES("a: 1\r\n---\r\nb:\r\n  c: &c\r\n    d: 1\r\n  <<: *c\r\n"), &err);
     const cJSON *second = cJSON_GetArrayItem(documents, 1);
     assert_int_equal(yaml_line(JSON_AT(second, "b")), 3);
     assert_int_equal(yaml_line(JSON_AT(second, "b", "c")), 4);
