@@ -38,7 +38,7 @@ class Autoscaler(ExitStack):
         kubeconfig = plane.write_kubeconfig(plane.folder / "autoscaler.kubeconfig", {"token": token})
         log.unlink(missing_ok=True)
         began = time.monotonic()
-        env = environment(plane.folder) | ENVIRONMENT | resolver.environment(plane.folder, peers.HOST, PORT)
+        env = resolver.added_to(environment(plane.folder) | ENVIRONMENT, plane.folder, peers.HOST, PORT)
         self._process = Process([binary, "--kubeconfig", kubeconfig], log, env)
         self.callback(self._stop)
         eventually(self._is_ready, f"{binary} to be ready", 600)

@@ -233,12 +233,12 @@ def test_the_wall_clock_jumps(cluster):
 
     jump("+0")
     env = {
+        "LD_PRELOAD": str(libraries[0]),
         "FAKETIME_TIMESTAMP_FILE": str(offset),
         "FAKETIME_NO_CACHE": "1",
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
     }
     kpad = cluster.add_kpad(env=env)
-    kpad.env["LD_PRELOAD"] += f":{libraries[0]}"
     kpad.start()
     cluster.await_activator()
     delayed = cluster.service("delayed").deploy(scaling(target=1, scale_down_delay="30m"))

@@ -75,7 +75,7 @@ class Cluster(ExitStack):
         if proxy:
             self.callback(proxy.close)
         folder = self.folder / (name or f"autoscaler-{len(self.replicas)}")
-        env = {**resolver.environment(self.plane.folder, self.network.ip, self.network.port), **(env or {})}
+        env = resolver.added_to(env or {}, self.plane.folder, self.network.ip, self.network.port)
         installation.await_rights(self.kube, account)
         replica = Kpad(self.plane, folder, account=account, proxy=proxy, flags=flags, env=env, ip=ip)
         self.callback(replica.stop)
