@@ -240,6 +240,24 @@ TEST(a_quota_that_stays_too_small_is_tried_less_and_less_often)
     assert_true(waits[0] == 5 * SECOND && waits[3] == 20 * SECOND);
 }
 
+TEST(a_minimum_gives_up_only_idle_pods_for_a_revision_that_a_quota_refuses)
+{
+    static const struct {
+        double load;
+        enum rollout_step step; /* of an earlier rollout, to the revision that has the traffic */
+        int32_t want;
+    } rows[] = {{0, STEP_NONE, 2}, {30, STEP_NONE, 3}, {40, STEP_NONE, 4}, {30, STEP_SETTLING, 3}};
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        model = (struct model){.load = rows[i].load, .quota = true, .room = 4, .service_min = 4};
+        model_begin(&model, usual_settings(), 4);
+        model_deploy(&model, 1, usual_settings(), false);
+        a->status.rollout.step = rows[i].step;
+        b->status.room = (struct room){REFUSAL_QUOTA, .pods = 4, .needs = 2, .since = model.now};
+        assert_int_equal(plan_of(0).replicas, rows[i].want);
+    }
+}
+
 TEST(a_status_reads_back_as_it_was_written_and_junk_as_none)
 {
     deploy(within((struct portion){1, false}, (struct portion){1, false}), 4, 33.3);
@@ -273,6 +291,7 @@ int main(void)
         cmocka_unit_test(a_first_pod_that_finds_no_place_fails_the_budget),
         cmocka_unit_test(a_pod_that_waits_for_the_only_gpu_has_not_failed),
         cmocka_unit_test(a_quota_that_stays_too_small_is_tried_less_and_less_often),
+        cmocka_unit_test(a_minimum_gives_up_only_idle_pods_for_a_revision_that_a_quota_refuses),
         cmocka_unit_test(a_status_reads_back_as_it_was_written_and_junk_as_none),
     };
 
