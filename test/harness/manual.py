@@ -2,7 +2,7 @@
 
 import re
 
-from harness.kpad import ROOT
+from harness.control_plane import ROOT
 
 
 def example(page: str, language: str, title: str = "") -> str:
