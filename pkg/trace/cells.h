@@ -21,7 +21,8 @@ struct notation {
 
 /* Empty, or a word such as null. */
 bool cell_is_missing(const char *cell);
-/* A date, or a number. Without a unit that is seconds, unless its size shows it to be Unix time in less. */
+/* A date, or a number. Without a unit that is seconds, unless its size shows it to be Unix time in less.
+ * With a `time_format`, `last` may be NULL. */
 bool cell_time(const char *cell, struct notation notation, struct last_minute *last, double *seconds);
 /* A number in the options' unit, or with a unit of its own, such as 250ms. */
 bool cell_duration(const char *cell, struct notation notation, double *seconds);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "trace/cells.h"
+#include "trace/date_order.h"
 #include "trace/roles.h"
 #include "trace/signal_columns.h"
 #include "trace/sub_results.h"
@@ -89,6 +90,8 @@ static bool start_table(struct reading *reading, struct err *err)
     struct recording *recording = reading->recording;
     const struct header *header = &reading->header;
 
+    if (recording->rows == 0 && !recording->options.time_format)
+        recording->options.time_format = date_order_format(&reading->reader, header->time);
     if (!roles_assign(&reading->header, &reading->reader, recording, err))
         return false;
     if (recording->rows > 0 && recording->of_requests != header->of_requests)
