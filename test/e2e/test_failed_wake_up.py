@@ -4,6 +4,7 @@ import pytest
 
 from harness.objects import IMAGE, serving, with_conditions
 from harness.pod_states import CRASH_EXIT_CODE, Failure
+from harness.waiting import eventually
 
 HEALTHY = "ActivationHealthy"
 
@@ -112,14 +113,15 @@ def test_copies_are_conditional_on_the_version(cluster):
 
 
 def test_a_service_names_its_first_failing_revision_while_it_routes_there(shop):
+    """A crash loop would make its Revision unready, and Knative would then not move the traffic there."""
     first, second, sound = (shop.deploy_asleep() for _ in range(3))
     shop.route({first: 50, second: 50})
-    for app, failure in ((second, Failure.CRASH_LOOP), (first, Failure.INVALID_IMAGE)):
-        app.fail(failure)
+    for app in (second, first):
+        app.fail(Failure.INVALID_IMAGE)
         app.load(1)
-    assert first.name in shop.shows(HEALTHY, "False", reason="ImagePullBackOff")["message"]
+        eventually(lambda app=app: app.name in shop.condition(HEALTHY).get("message", ""), f"the Service to name {app}")
     shop.route({second: 100})
-    assert second.name in shop.shows(HEALTHY, "False", reason="CrashLoopBackOff")["message"]
+    eventually(lambda: second.name in shop.condition(HEALTHY).get("message", ""), f"the Service to name {second} again")
     shop.route({sound: 100})
     shop.loses(HEALTHY)
 
