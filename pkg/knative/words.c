@@ -5,6 +5,7 @@
 /* A kubelet's message can hold a container's whole last output. */
 #define QUOTE_LIMIT 600
 
+/* Most revisions have these, so one copy serves them all. */
 static const char *const COMMON_WORDS[] = {
     "",
     "Info",
@@ -19,6 +20,11 @@ static const char *const COMMON_WORDS[] = {
     "RoutesReady",
     REASON_NO_TRAFFIC,
     MESSAGE_NO_TRAFFIC,
+    "NotReady",
+    "EndpointsPopulated",
+    "NoHealthyBackends",
+    "K8s Service is not ready",
+    "Revision is backed by Activator",
     "apps/v1",
     "Deployment",
     "http1",

@@ -13,6 +13,7 @@
 
 /* The same allowance as other controllers give themselves. */
 enum { QUEUE_LIMIT = 1000, HISTORY_LIMIT = 4096, BURST = 25, REMEMBERED = 4, MESSAGE_LIMIT = 1024 };
+enum { USUAL_NAMES = 128 }; /* bytes of an Event's other texts; its arena grows if they are more */
 static const msec REFILL_PERIOD = 5 * MINUTE;
 
 static const struct kube_resource event_resource = {"v1", "Event", "events"};
@@ -161,7 +162,7 @@ void kube_events_record(struct kube_events *events, const struct kube_event *eve
     char *cut = xstrndup(event->message, MESSAGE_LIMIT);
     struct buf message = {0};
     buf_put_printable(&message, cut);
-    struct arena arena = {0};
+    struct arena arena = arena_of_size(sizeof(struct queued) + message.length + USUAL_NAMES);
     struct queued *item = arena_alloc(&arena, 1, sizeof *item);
     *item =
         (struct queued){.event = *event, .series = *series, .last = now.wall, .exists = series->count > 1};
