@@ -39,6 +39,7 @@ class Handle:
 
     def annotate(self, annotations: Annotations) -> None:
         self.patch({"metadata": {"annotations": annotations}})
+        self._world.catch_up()
 
     def delete(self, kind: Kind | None = None) -> None:
         with self._world.lock:
@@ -155,6 +156,7 @@ class Route(Handle):
 
     def route(self, traffic: Mapping[Revision, int] | list[Json]) -> None:
         self.patch({"spec": {"traffic": traffic if isinstance(traffic, list) else split(traffic)}})
+        self._world.catch_up()
 
 
 class Configuration:
@@ -188,6 +190,7 @@ class Configuration:
         eventually(lambda: revision.steps and revision.autoscaler.get(), f"the Deployment of {revision}")
         if wait and not failure:
             revision.shows("Ready", "True")
+            self._world.catch_up()
         return revision
 
     def deploy_asleep(self, annotations: Annotations | None = None, **spec: Any) -> Revision:

@@ -66,6 +66,11 @@ class World:
         """Call it after changing a workload."""
         self.cache.changed.set()
 
+    def catch_up(self) -> None:
+        """Runs the controllers once before it returns, so that a test's next step cannot overtake them."""
+        with self.lock:
+            self._pass()
+
     @contextlib.contextmanager
     def paused(self, *parts: Part) -> Iterator[None]:
         with self.lock:
