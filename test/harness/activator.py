@@ -79,11 +79,7 @@ class Link:
         background.run(self._hang_up(self._socket))
 
     def close(self) -> None:
-        async def cancel() -> None:
-            self._task.cancel()
-            await asyncio.wait([self._task])
-
-        background.run(cancel())
+        background.stop(self._task)
 
 
 class Activator:
@@ -131,5 +127,5 @@ class Activator:
                 held = []
 
     def close(self) -> None:
-        background.call(self._task.cancel)
+        background.stop(self._task)
         self.link.close()

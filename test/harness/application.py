@@ -41,7 +41,7 @@ class Pages(contextlib.AbstractContextManager["Pages"]):
         self._task = background.call(lambda: background.loop().create_task(self._listen()))
 
     def __exit__(self, *_: object) -> None:
-        background.call(self._task.cancel)
+        background.stop(self._task)
 
     async def _listen(self) -> None:
         listening: set[Pod] = set()

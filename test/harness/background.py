@@ -26,3 +26,13 @@ def call(function: Callable[[], T]) -> T:
         return function()
 
     return run(wrapper())
+
+
+def stop(task: asyncio.Task[None]) -> None:
+    """Waits until the task has ended. One cancellation is not enough: a timeout that ends with it swallows it."""
+
+    async def insist() -> None:
+        while task.cancel():
+            await asyncio.wait([task], timeout=0.1)
+
+    run(insist())
