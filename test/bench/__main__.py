@@ -70,7 +70,7 @@ def run(size: int, binaries: dict[str, Path], churn: int, logs: Path) -> dict[st
         columns = {"API server": measures.api_server_alone(Kube(plane.host, plane.port, token, kube.tls), sleepers)}
         for name, binary in binaries.items():
             say(f"{name}: start, steady state, wake-ups")
-            fleet.add(sleepers)
+            fleet.add(range(size) if "other" in columns else sleepers)  # The other may have scaled any revision.
             with Autoscaler(plane, binary, token, logs / f"{size}-{name}.log") as autoscaler:
                 measures.settle(kube)
                 figures = columns[name] = {"ready_after_s": autoscaler.ready_after}
