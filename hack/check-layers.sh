@@ -1,10 +1,12 @@
 #!/bin/sh
 # Usage: check-layers.sh OBJECTS   Checks that each folder includes only what it may, that no modules include each
-# other, and that pkg/scaling is pure.
+# other, and that the scaling core is pure.
 # OBJECTS is the folder that holds the release build of pkg/.
 set -eu
 
 objects=$1
+
+CORE="load policy goal tracker rollout plan summary"
 
 # The folders, and the libraries with I/O, whose headers a folder may include beside its own.
 may_include() {
@@ -12,18 +14,25 @@ may_include() {
 	base) echo "" ;;
 	knative | settings) echo "base" ;;
 	trace) echo "base settings" ;;
-	scaling) echo "base knative settings" ;;
+	load) echo "base settings" ;;
+	policy) echo "base knative settings load" ;;
+	goal) echo "base knative settings load policy" ;;
+	tracker) echo "base settings load policy goal" ;;
+	rollout) echo "base knative settings plan" ;;
+	plan) echo "base knative settings load policy tracker rollout" ;;
+	summary) echo "base knative tracker plan" ;;
 	check) echo "base knative settings" ;;
-	sim) echo "base knative settings scaling check trace" ;;
+	sim) echo "base knative settings load policy tracker rollout plan summary check trace" ;;
 	tune) echo "base settings trace sim" ;;
 	net) echo "base ev.h curl openssl wslay" ;;
 	kube | stats) echo "base net ev.h curl openssl" ;;
 	buckets) echo "base net kube ev.h" ;;
-	store) echo "base knative settings scaling" ;;
-	observe) echo "base knative settings scaling store net kube stats ev.h curl" ;;
-	collect) echo "base knative settings scaling store observe net kube stats ev.h" ;;
-	apply) echo "base knative settings scaling store observe net kube ev.h" ;;
-	controller) echo "base knative settings scaling store observe collect apply net kube stats buckets ev.h" ;;
+	store) echo "base knative settings load policy tracker rollout plan summary" ;;
+	observe) echo "base knative settings load policy tracker rollout plan summary store net kube stats ev.h curl" ;;
+	metrics) echo "base knative settings load tracker plan store observe net kube stats ev.h curl" ;;
+	collect) echo "base knative settings load policy tracker rollout plan summary store observe net kube stats ev.h" ;;
+	apply) echo "base knative settings load policy tracker rollout plan summary store observe net kube ev.h" ;;
+	controller) echo "base knative settings load policy tracker rollout plan summary store observe metrics collect apply net kube stats buckets ev.h" ;;
 	*) echo "pkg/$1 is new: say in $0 what it may include" >&2 && return 1 ;;
 	esac
 }
@@ -49,16 +58,19 @@ check_cycles() {
 		sed -E 's/^tsort: .*loop:$/these modules include each other:/; s/^tsort: /  /'
 }
 
-# What pkg/scaling may call outside kpad: memory, text and arithmetic.
+# What the core may call outside kpad: memory, text and arithmetic.
 PURE='^_*(mem|str|v?snprintf|qsort|bsearch|free|abort|assert_fail|stack_chk|ctype_|GLOBAL_OFFSET_TABLE|cJSON_'
 PURE="$PURE|(ceil|floor|l*roundf?|trunc|fmax|fmin|fmod|fabs|pow|exp|log|log2|sqrtf?|l*abs)$)"
 
 check_purity() {
-	harmless=$(find "$objects/base" "$objects/knative" "$objects/settings" "$objects/scaling" \
+	# shellcheck disable=SC2086 # One word a folder.
+	harmless=$(cd "$objects" && find base knative settings $CORE \
 		-name '*.o' ! -name clock.o ! -name log.o ! -name backoff.o -exec nm --defined-only --extern-only -j {} +)
-	for object in "$objects"/scaling/*.o; do
-		nm --undefined-only -j "$object" | grep -vxF "$harmless" | grep -vE "$PURE" |
-			sed "s|.*|pkg/scaling/$(basename "$object" .o).c: calls &, which may do I/O or read a clock|"
+	for folder in $CORE; do
+		for object in "$objects/$folder"/*.o; do
+			nm --undefined-only -j "$object" | grep -vxF "$harmless" | grep -vE "$PURE" |
+				sed "s|.*|pkg/$folder/$(basename "$object" .o).c: calls &, which may do I/O or read a clock|"
+		done
 	done
 }
 

@@ -36,7 +36,7 @@ static void set_pem(CURL *easy, CURLoption option, const cJSON *text)
     curl_easy_setopt(easy, option, &blob);
 }
 
-/* A replica's certificate names no host. It counts if the roster has it, and no other does. */
+/* A replica's certificate names no host. It counts if the Lease has it, and no other does. */
 static void show_pass(CURL *easy, const cJSON *introduction)
 {
     set_pem(easy, CURLOPT_SSLCERT_BLOB, JSON_AT(introduction, "pass"));
@@ -103,7 +103,7 @@ struct inquiry {
 static bool ask_peer(struct inquiry *inquiry, const cJSON *peer, const cJSON *introduction)
 {
     const struct peer_question *question = inquiry->question;
-    const char *pod = peer->string, *roster_error = json_text(JSON_AT(introduction, "error"));
+    const char *pod = peer->string, *certificates_error = json_text(JSON_AT(introduction, "error"));
     struct err err;
 
     if (JSON_AT(inquiry->settled, pod) || !question->concerns(question->arg, pod))
@@ -118,7 +118,7 @@ static bool ask_peer(struct inquiry *inquiry, const cJSON *peer, const cJSON *in
         question->answered(question->arg, answer.json);
     } else {
         fail("this answer lacks what the pod %s knows, so ask there too: %s%s%s", pod, err.text,
-             *roster_error ? "; " : "", roster_error);
+             *certificates_error ? "; " : "", certificates_error);
         inquiry->complete = false;
     }
     return true;

@@ -5,7 +5,7 @@
 #include "apply/patch.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "scaling/leavers.h"
+#include "plan/leavers.h"
 
 #define PATIENCE (2 * SECOND)
 /* For how long costs are fresh enough to scale down on. */
@@ -45,7 +45,7 @@ static bool needs_costs(const struct snapshot *snapshot)
     int32_t replicas = snapshot->plan.replicas;
 
     return snapshot->settings.deletion_cost && replicas > 0 && replicas < snapshot->facts.ready &&
-           replicas < snapshot->facts.replicas && snapshot->facts.blind_since == NEVER;
+           replicas < snapshot->facts.replicas && snapshot->facts.measured.blind_since == NEVER;
 }
 
 msec deletion_cost_settles_at(const struct snapshot *snapshot)

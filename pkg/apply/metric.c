@@ -19,7 +19,7 @@ static bool metric_spec_differs(const struct snapshot *snapshot)
 
 static struct condition metric_readiness(const struct snapshot *snapshot)
 {
-    if (snapshot->facts.blind_since == NEVER)
+    if (snapshot->facts.measured.blind_since == NEVER)
         return (struct condition){.status = TRUTH_TRUE};
     return (struct condition){
         .status = TRUTH_FALSE, .reason = "CollectionFailed", .message = "No pod can be scraped."};

@@ -15,7 +15,7 @@ static bool must_announce(const struct snapshot *snapshot)
 {
     const struct facts *facts = &snapshot->facts;
 
-    return facts->standing.max_spans_replicas && snapshot->plan.replicas > MAX(1, facts->replicas);
+    return facts->routes.max_spans_replicas && snapshot->plan.replicas > MAX(1, facts->replicas);
 }
 
 int32_t scale_announcement(const struct snapshot *snapshot)
@@ -23,7 +23,7 @@ int32_t scale_announcement(const struct snapshot *snapshot)
     int32_t ordered =
         MAX(snapshot->state->tenure.ordered, must_announce(snapshot) ? snapshot->plan.replicas : 0);
 
-    return snapshot->facts.standing.max_spans_replicas && ordered > 0 ? ordered : UNSTATED;
+    return snapshot->facts.routes.max_spans_replicas && ordered > 0 ? ordered : UNSTATED;
 }
 
 /* A wake-up does not wait: a revision with load may have a first pod, whatever the maximum. */

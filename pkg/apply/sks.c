@@ -50,7 +50,8 @@ void sks_sync(struct writer *writer, const struct snapshot *snapshot)
 {
     static const struct write_handler HANDLER = {KIND_SKS, compose, NULL};
     /* Under load, putting the activator in the path is what protects the pods from a burst. */
-    bool protects = snapshot->plan.proxy && !snapshot->facts.proxy && snapshot->facts.demand.allowed > 0;
+    bool protects =
+        snapshot->plan.proxy && !snapshot->facts.proxy && snapshot->facts.measured.demand.allowed > 0;
 
     if (sks_differs(snapshot))
         writer_request(writer, &snapshot->state->item, &HANDLER, protects ? URGENCY_PATH : URGENCY_ROUTINE);

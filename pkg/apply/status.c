@@ -6,10 +6,9 @@
 #include "apply/scale.h"
 #include "base/clock.h"
 #include "knative/resources.h"
-#include "scaling/goal_words.h"
-#include "scaling/rollout.h"
-#include "scaling/signal_set.h"
-#include "scaling/succession.h"
+#include "rollout/rollout.h"
+#include "summary/takeover.h"
+#include "tracker/signal_set.h"
 
 /* Ready sums up the ones before it, of which the earlier takes precedence. */
 enum {
@@ -104,14 +103,14 @@ static const struct condition *scrapable_condition(struct condition *fresh, cons
     const struct condition *stored =
         conditions_find(state->autoscaler->object.conditions, CONDITION_PODS_SCRAPABLE);
 
-    if (snapshot->facts.blind_since == NEVER)
+    if (snapshot->facts.measured.blind_since == NEVER)
         return NULL;
-    if (stored || !snapshot->facts.scrape_error)
+    if (stored || !snapshot->facts.measured.scrape_error)
         return stored;
     *fresh = (struct condition){.status = TRUTH_FALSE,
                                 .severity = "Warning",
                                 .reason = "ScrapeFailed",
-                                .message = snapshot->facts.scrape_error};
+                                .message = snapshot->facts.measured.scrape_error};
     return fresh;
 }
 
@@ -144,7 +143,7 @@ static void plan_conditions(struct status *status, const struct snapshot *snapsh
         CONDITION_READY,           CONDITION_ACTIVATION_HEALTHY, CONDITION_PODS_AVAILABLE,
         CONDITION_SCALING_LIMITED, CONDITION_PODS_SCRAPABLE,     CONDITION_SIGNALS_AVAILABLE,
         CONDITION_SCALE_PINNED,    CONDITION_WAIT_GOAL_MET};
-    const struct share *pin = &snapshot->facts.standing.pin;
+    const struct share *pin = &snapshot->facts.routes.pin;
     const struct shortage *shortage = &snapshot->state->tenure.shortage;
     struct conditions stored = snapshot->state->autoscaler->object.conditions;
     struct condition *conditions = status->conditions;
@@ -159,9 +158,9 @@ static void plan_conditions(struct status *status, const struct snapshot *snapsh
     edits[LIMITED].value = shortage_by_maximum(shortage, &snapshot->facts, &snapshot->plan,
                                                conditions_find(stored, TYPES[LIMITED]), &status->limited);
     edits[SCRAPABLE].value = scrapable_condition(&conditions[SCRAPABLE], snapshot);
-    edits[SIGNALS].value = signals_condition(status, snapshot->facts.signals);
+    edits[SIGNALS].value = signals_condition(status, snapshot->facts.measured.signals);
     edits[PINNED].value = pin->route ? status_pin_notice(&status->pin, pin->total, pin->ends) : NULL;
-    edits[GOAL_MET].value = goal_condition(&snapshot->facts);
+    edits[GOAL_MET].value = snapshot->facts.measured.demand.outlook.missed;
     edits[ACTIVE].restamp = snapshot->plan.restamp;
     conditions[ACTIVE] = active_condition(status, snapshot);
     conditions[SKS_READY] = sks_condition(snapshot);
@@ -183,7 +182,7 @@ static bool plan_status(struct status *status, const struct snapshot *snapshot)
     status->metrics_service_name = networked ? sks->private_service_name : stored->metrics_service_name;
     status->desired_scale = is_inactive(plan->activity) ? 0 : plan->replicas;
     status->actual_scale = snapshot->facts.ready;
-    status->demand = snapshot->facts.standing.max.route ? plan->unclamped : UNSTATED;
+    status->demand = snapshot->facts.routes.max.route ? plan->unclamped : UNSTATED;
     status->rollout = rollout_status_to_store(&snapshot->facts);
     status->ordered = scale_announcement(snapshot);
     plan_conditions(status, snapshot);
@@ -222,25 +221,25 @@ static void add_annotations(cJSON *json, const struct status *status, const stru
         publish(json, ANNOTATION_ROLLOUT, rollout_status_encode(&status->rollout));
 }
 
-static struct succession succession_of(const struct snapshot *snapshot)
+static struct takeover takeover_of(const struct snapshot *snapshot)
 {
     const struct revision_state *state = snapshot->state;
 
-    return (struct succession){state->autoscaler->summary,
-                               state->autoscaler->object.uid,
-                               state->tracker,
-                               &snapshot->facts,
-                               &snapshot->plan,
-                               state->tenure.raised_at};
+    return (struct takeover){state->autoscaler->summary,
+                             state->autoscaler->object.uid,
+                             state->tracker,
+                             &snapshot->facts,
+                             &snapshot->plan,
+                             state->tenure.raised_at};
 }
 
 /* The summary goes with every write of the status, and seldom needs one of its own. */
 static void add_summary(cJSON *json, const struct snapshot *snapshot)
 {
-    struct succession succession = succession_of(snapshot);
-    char *text = succession_summary(&succession);
+    struct takeover takeover = takeover_of(snapshot);
+    char *text = takeover_summary(&takeover);
 
-    if (!streq(text, succession.stored))
+    if (!streq(text, takeover.stored))
         publish(json, ANNOTATION_SUMMARY, *text ? cJSON_CreateString(text) : cJSON_CreateNull());
     free(text);
 }
@@ -254,9 +253,9 @@ static bool plan_write(struct status *status, const struct snapshot *snapshot)
     if (plan_status(status, snapshot))
         return true;
 
-    struct succession succession = succession_of(snapshot);
+    struct takeover takeover = takeover_of(snapshot);
 
-    status->summary = succession_check(&succession);
+    status->summary = takeover_check(&takeover);
     return status->summary != SUMMARY_WILL_DO;
 }
 

@@ -47,13 +47,13 @@ static int32_t plan_wake_up(struct snapshot *snapshot, const struct store *store
     snapshot_gather(snapshot, store, state, now);
     plan_first_request(&snapshot->plan, &snapshot->facts);
 
-    const struct standing *standing = &snapshot->facts.standing;
+    const struct route_state *routes = &snapshot->facts.routes;
 
     /* The owner knows of a pin that this replica's watch has not brought. */
-    if (!standing->pin.route && conditions_true(state->autoscaler->object.conditions, CONDITION_SCALE_PINNED))
+    if (!routes->pin.route && conditions_true(state->autoscaler->object.conditions, CONDITION_SCALE_PINNED))
         return 0;
     /* Only owners can agree on how to share a Service's maximum. */
-    return standing->max_spans_replicas ? MIN(snapshot->plan.replicas, 1) : snapshot->plan.replicas;
+    return routes->max_spans_replicas ? MIN(snapshot->plan.replicas, 1) : snapshot->plan.replicas;
 }
 
 /* A replica that was paused or cut off may know nothing of the owner's latest decisions, and those show in

@@ -7,8 +7,7 @@
 #include "collect/signal_reader.h"
 #include "collect/unready.h"
 #include "net/watcher.h"
-#include "scaling/goal_summary.h"
-#include "scaling/succession.h"
+#include "summary/takeover.h"
 
 /* Trackers are spread over the decision period in steps, so that one turn of the loop serves many. */
 #define PHASE_STEP 100
@@ -86,61 +85,56 @@ static void tick(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED int events
     await_tick(measuring);
 }
 
-static struct goal_state *stored_goal(const struct revision_state *state)
+static bool inherit_from(struct policy_slot *slot, const struct revision_state *other)
 {
-    const struct autoscaler *autoscaler = state->autoscaler;
+    char *learned = other->policy.policy == slot->policy ? slot_save(&other->policy) : NULL;
+    bool loaded = learned
+                      ? slot->policy->load(slot->state, learned, clock_now(), false)
+                      : other->autoscaler && takeover_learned(slot, other->autoscaler, false, clock_now());
 
-    return autoscaler ? succession_goal(autoscaler->summary, autoscaler->object.uid, clock_now()) : NULL;
+    free(learned);
+    return loaded;
 }
 
-/* What the newest of the older revisions has learned, of those that have; or NULL. */
-static struct goal_state *inherited_goal(const struct revision_state *state)
+/* From the newest of the older revisions that has learned anything. */
+static void inherit(struct revision_state *state)
 {
-    struct goal_state *newest = NULL;
-    int64_t newest_ordinal = INT64_MIN;
+    int64_t newest = INT64_MIN;
 
-    if (!state->configuration || !state->revision)
-        return NULL;
+    if (!state->configuration || !state->revision || !state->policy.policy->load)
+        return;
     for (const struct revision_state *other = state->configuration->members; other;
          other = other->sibling_next) {
         int64_t ordinal = other->revision->ordinal;
 
-        if (ordinal >= state->revision->ordinal || ordinal <= newest_ordinal)
-            continue;
-
-        struct goal_state *stored = other->goal ? NULL : stored_goal(other);
-
-        if (other->goal || stored) {
-            free(newest);
-            newest = goal_inherit(stored ? stored : other->goal);
-            newest_ordinal = ordinal;
-        }
-        free(stored);
+        if (ordinal < state->revision->ordinal && ordinal > newest && inherit_from(&state->policy, other))
+            newest = ordinal;
     }
-    return newest;
 }
 
-static void start_measuring(struct collector *collector, struct revision_state *state)
+/* Returns true if the policy is new, and has nothing stored to start from. */
+static bool choose_policy(struct revision_state *state, const struct view *view)
+{
+    if (!slot_follow(&state->policy, view->settings) ||
+        takeover_learned(&state->policy, state->autoscaler, true, view->now))
+        return false;
+    inherit(state);
+    return true;
+}
+
+static void start_measuring(struct collector *collector, struct revision_state *state,
+                            const struct view *view)
 {
     struct measuring *measuring = state->measuring = xcalloc(1, sizeof *measuring);
-    struct settings settings;
+    bool is_heir = choose_policy(state, view);
     struct tracker_options options = {
         .phase = collector->last_phase = (collector->last_phase + PHASE_STEP) % DECISION_PERIOD,
         .hears_activators = collector->options.hears_activators,
         .found_pods = state->tenure.inherited.pods > 0,
         .was_blind = conditions_find(state->autoscaler->object.conditions, CONDITION_PODS_SCRAPABLE),
-        .goal = &state->goal,
     };
 
-    revision_settings(collector->options.store, state, &settings);
-    if (has_wait_goal(&settings) && !state->goal)
-        state->goal = stored_goal(state);
-
-    bool is_heir = has_wait_goal(&settings) && !state->goal;
-
-    if (is_heir)
-        state->goal = inherited_goal(state);
-    state->tracker = tracker_new(&settings, options, clock_mono());
+    state->tracker = tracker_new(&state->policy, view, options);
     *measuring = (struct measuring){
         .options = &collector->options, .state = state, .inherits_late = is_heir && !state->revision};
     last_checks_reset(measuring);
@@ -168,8 +162,7 @@ static void stop_measuring(struct revision_state *state)
 void collector_release(struct revision_state *state)
 {
     stop_measuring(state);
-    free(state->goal);
-    state->goal = NULL;
+    slot_clear(&state->policy);
 }
 
 bool collector_report(struct collector *collector, struct revision_state *state, const struct report *report)
@@ -178,8 +171,12 @@ bool collector_report(struct collector *collector, struct revision_state *state,
 
     if (!state->tracker && load_is_zero(load))
         return false;
-    if (!state->tracker)
-        start_measuring(collector, state);
+    if (!state->tracker) {
+        struct settings settings;
+
+        revision_settings(collector->options.store, state, &settings);
+        start_measuring(collector, state, &(struct view){clock_now(), &settings, .most_pods = INT32_MAX});
+    }
 
     msec now = clock_mono();
 
@@ -228,32 +225,33 @@ static void inherit_late(struct revision_state *state)
 {
     if (!state->measuring->inherits_late || !state->revision)
         return;
-
-    struct goal_state *goal = inherited_goal(state);
-
-    if (goal && state->goal)
-        *state->goal = *goal;
-    free(goal);
+    inherit(state);
     state->measuring->inherits_late = false;
 }
 
 void collector_follow(struct collector *collector, struct snapshot *snapshot)
 {
     struct revision_state *state = snapshot->state;
+    struct view view = plan_view(&snapshot->facts);
 
-    if (tracker_may_sleep(&snapshot->facts)) {
+    /* What is stored may say that a sleeping revision must wake. */
+    if (state->policy.policy || *state->autoscaler->summary) {
+        choose_policy(state, &view);
+        snapshot_measure(snapshot);
+    }
+    if (tracker_may_sleep(&view, &snapshot->facts.measured.demand)) {
         stop_measuring(state);
         state->tenure.inherited.pods = 0;
     } else {
         if (!state->tracker)
-            start_measuring(collector, state);
+            start_measuring(collector, state, &view);
         inherit_late(state);
-        tracker_follow(state->tracker, &snapshot->facts);
+        tracker_follow(state->tracker, &view);
         follow_pods(state->measuring, &snapshot->facts);
         state->measuring->signals =
             signal_reader_follow(state->measuring->signals, &collector->options, &collector->usage, snapshot);
     }
-    tracker_add_facts(state->tracker, &snapshot->facts);
+    snapshot_measure(snapshot);
 }
 
 msec collector_check(const struct snapshot *snapshot)

@@ -1,8 +1,8 @@
 #include "collect/last_checks.h"
 
 #include "base/clock.h"
-#include "scaling/tracker.h"
 #include "stats/probe.h"
+#include "tracker/tracker.h"
 
 #define CHECK_INTERVAL SECOND
 /* A probe fails for a moment whenever the endpoints change hands. */

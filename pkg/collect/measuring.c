@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "scaling/tracker.h"
+#include "tracker/tracker.h"
 
 void measuring_take_reading(struct measuring *measuring, const struct scrape_result *result)
 {

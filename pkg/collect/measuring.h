@@ -9,7 +9,7 @@ struct measuring {
     const struct collector_options *options;
     struct revision_state *state;
     ev_timer tick;
-    bool inherits_late; /* its wait goal began before the Revision was seen */
+    bool inherits_late; /* its policy began before the Revision was seen */
 
     struct scraper *scraper; /* NULL until there is a pod to scrape */
     uint32_t pod_changes;    /* that the scraper knows of */

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "collect/departures.h"
 #include "kube/pod_metrics.h"
-#include "scaling/tracker.h"
 #include "settings/table.h"
 #include "stats/app_page.h"
+#include "tracker/tracker.h"
 
 /* For this long, the CPU that a pod used before it was ready does not count, as in the
  * HorizontalPodAutoscaler. */

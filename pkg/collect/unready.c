@@ -1,7 +1,7 @@
 #include "collect/unready.h"
 
 #include "base/clock.h"
-#include "scaling/tracker.h"
+#include "tracker/tracker.h"
 
 static bool may_be_busy(const struct pod *pod)
 {

@@ -7,9 +7,9 @@
 #include "controller/peers.h"
 #include "controller/reconcile.h"
 #include "controller/tenure.h"
+#include "metrics/monitoring.h"
 #include "observe/comparison.h"
 #include "observe/explain.h"
-#include "observe/monitoring.h"
 #include "stats/report_server.h"
 
 /* It owns every part. They know of each other only what is passed to them here. */

@@ -1,17 +1,17 @@
 #include "controller/peers.h"
 
-#include "buckets/roster.h"
+#include "buckets/certificates.h"
 #include "net/identity.h"
 
 struct peers {
     struct peers_options options;
     struct identity *identity;
-    struct roster *roster;
-    char *trusted; /* the roster's certificates, as last read */
+    struct certificates *certificates;
+    char *trusted; /* the replicas' certificates, as last read */
     struct page_server *server;
 };
 
-static void take_roster(void *arg, const char *certificates)
+static void take_certificates(void *arg, const char *certificates)
 {
     struct peers *peers = arg;
 
@@ -25,7 +25,7 @@ static SSL *secure(void *arg, int fd)
 {
     struct peers *peers = arg;
 
-    roster_refresh(peers->roster);
+    certificates_refresh(peers->certificates);
     return identity_accept(peers->identity, fd);
 }
 
@@ -47,9 +47,9 @@ struct peers *peers_new(const struct peers_options *options, struct err *err)
     const char *certificate = identity_certificate(identity);
 
     *peers = (struct peers){.options = *options, .identity = identity, .trusted = xstrdup(certificate)};
-    peers->roster =
-        roster_new(options->kube, &(struct roster_options){options->namespace, identity_name(identity),
-                                                           certificate, take_roster, peers});
+    peers->certificates = certificates_new(
+        options->kube, &(struct certificates_options){options->namespace, identity_name(identity),
+                                                      certificate, take_certificates, peers});
     peers->server = page_server_new(options->loop,
                                     &(struct page_server_options){.address = options->bind_address,
                                                                   .port = options->port,
@@ -68,7 +68,7 @@ void peers_free(struct peers *peers)
     if (!peers)
         return;
     page_server_free(peers->server);
-    roster_free(peers->roster);
+    certificates_free(peers->certificates);
     identity_free(peers->identity);
     free(peers->trusted);
     free(peers);
@@ -101,8 +101,8 @@ void peers_introduce(struct peers *peers, struct page *page)
 
         cJSON_AddStringToObject(json, "pass", pass ? pass : "");
         cJSON_AddStringToObject(json, "trusted", peers->trusted);
-        cJSON_AddStringToObject(json, "error", roster_error(peers->roster));
-        roster_refresh(peers->roster);
+        cJSON_AddStringToObject(json, "error", certificates_error(peers->certificates));
+        certificates_refresh(peers->certificates);
         free(pass);
     }
 

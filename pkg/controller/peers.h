@@ -1,7 +1,8 @@
 /* Lets `kpad explain` in one replica's pod ask the other replicas, and lets nobody else ask them.
  *
  * The command gets a pass from its own replica, over loopback, and shows it at the others' peer port. Both
- * sides of that TLS connection are checked against the roster. Nothing is written until someone asks. */
+ * sides of that TLS connection are checked against the certificates in a Lease. Nothing is written until
+ * someone asks. */
 #pragma once
 
 #include "controller/ownership.h"

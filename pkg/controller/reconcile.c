@@ -59,7 +59,7 @@ static void reconcile_revision(const struct reconciler *reconciler, struct revis
     next = sooner(next, scale_due_at(&snapshot), now);
     next = sooner(next, shortage_deadline(&state->tenure.shortage, &snapshot.facts, snapshot.hindrance), now);
     next = sooner(next, diagnosis_deadline(&snapshot.facts), now);
-    if (snapshot.facts.standing.next_change != NEVER)
+    if (snapshot.facts.routes.next_change != NEVER)
         next = MIN(next, now + LONGEST_CALENDAR_WAIT);
     worker_enqueue_at(reconciler->worker, &state->item, next);
 }

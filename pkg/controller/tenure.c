@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "observe/notes.h"
 #include "observe/waste.h"
-#include "scaling/succession.h"
+#include "summary/takeover.h"
 
 static void begin(struct revision_state *state)
 {
@@ -54,14 +54,15 @@ static void resume_history(struct snapshot *snapshot, const struct ownership *ow
 {
     struct revision_state *state = snapshot->state;
     const struct autoscaler *autoscaler = state->autoscaler;
+    struct view view = plain_view(&snapshot->facts);
     struct err err;
 
     if (!*autoscaler->summary || snapshot->facts.replicas == 0)
         return;
-    state->tenure.explained =
-        succession_resume(autoscaler->summary, autoscaler->object.uid,
-                          ownership_absence(ownership, &state->item), state->tracker, &snapshot->facts, &err);
-    state->tenure.inherited = snapshot->facts.inherited;
+    state->tenure.explained = takeover_resume(autoscaler, ownership_absence(ownership, &state->item),
+                                              state->tracker, &view, &state->tenure.inherited, &err);
+    snapshot->facts.inherited = state->tenure.inherited;
+    snapshot_measure(snapshot);
     if (state->tenure.explained == UNSTATED)
         LOG(LOG_INFO, FIELDS(LOG_KEY(state->item.key)),
             "the stored summary is not used, and delays start afresh: %s", err.text);

@@ -30,7 +30,7 @@ struct autoscaler {
     const char *service_name, *metrics_service_name;
     int32_t desired_scale, actual_scale, published_demand, published_order; /* each may be UNSTATED */
     const struct rollout_status *rollout; /* &NO_ROLLOUT_STATUS without the annotation */
-    const char *summary;                  /* for scaling/summary.h to read */
+    const char *summary;                  /* for summary/summary.h to read */
 };
 
 enum routing_state { ROUTING_UNSET, ROUTING_PENDING, ROUTING_ACTIVE, ROUTING_RESERVE };

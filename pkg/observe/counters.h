@@ -1,7 +1,7 @@
 /* What the daemon's parts count for the metrics. */
 #pragma once
 
-#include "scaling/rules.h"
+#include "plan/rules.h"
 #include "stats/report.h"
 
 #define HISTOGRAM_BOUNDS 14

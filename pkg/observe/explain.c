@@ -1,12 +1,11 @@
 #include "observe/explain.h"
 
 #include "base/clock.h"
-#include "observe/goal_report.h"
 #include "observe/history.h"
 #include "observe/shortage_report.h"
 #include "observe/signal_report.h"
 #include "observe/waste.h"
-#include "scaling/rollout_words.h"
+#include "plan/rollout_words.h"
 #include "store/snapshot.h"
 
 #define SEARCHED_PER_PART 2000
@@ -38,17 +37,18 @@ static void add_load(cJSON *json, const struct snapshot *snapshot)
     const struct facts *facts = &snapshot->facts;
 
     cJSON_AddStringToObject(json, "metric", signal_name(target_signal(&snapshot->settings)));
-    cJSON_AddBoolToObject(json, "known", !facts->load_unknown);
-    cJSON_AddNumberToObject(json, "stable", facts->demand.stable);
-    cJSON_AddNumberToObject(json, "panic", facts->demand.panic);
+    cJSON_AddBoolToObject(json, "known", !facts->measured.load_unknown);
+    cJSON_AddNumberToObject(json, "stable", facts->measured.demand.stable);
+    cJSON_AddNumberToObject(json, "panic", facts->measured.demand.panic);
     cJSON_AddNumberToObject(json, "target", snapshot->settings.target);
     cJSON_AddNumberToObject(json, "stableWindowSeconds", in_seconds(snapshot->settings.stable_window));
     cJSON_AddNumberToObject(json, "panicWindowSeconds", in_seconds(snapshot->settings.panic_window));
-    if (facts->heard != LONG_AGO)
-        cJSON_AddNumberToObject(json, "sampleAgeSeconds", in_seconds(facts->now.mono - facts->heard));
-    cJSON_AddBoolToObject(json, "panicking", facts->demand.panicking);
-    if (facts->demand.panicking)
-        add_time(json, "panicUntil", facts, facts->demand.panic_ends);
+    if (facts->measured.heard != LONG_AGO)
+        cJSON_AddNumberToObject(json, "sampleAgeSeconds",
+                                in_seconds(facts->now.mono - facts->measured.heard));
+    cJSON_AddBoolToObject(json, "panicking", facts->measured.demand.panicking);
+    if (facts->measured.demand.panicking)
+        add_time(json, "panicUntil", facts, facts->measured.demand.panic_ends);
 }
 
 static cJSON *describe_rule(enum rule rule, const struct snapshot *snapshot)
@@ -96,13 +96,14 @@ static void put_next(struct buf *out, const struct explainer *explainer, const s
         buf_puts(out, "stays until the pin is removed");
     else if (plan->replicas == 0)
         buf_puts(out, is_unreachable(facts) ? "sleeps until a Route names it" : "wakes at the first request");
-    else if (facts->goal && plan->started)
-        buf_puts(out, "follows the load, every second");
+    else if (!plan->started)
+        buf_puts(out, "starts once enough pods are ready");
     else
-        buf_puts(out, plan->started ? "follows the load, every 2 s" : "starts once enough pods are ready");
-    if (facts->standing.next_change != NEVER && plan->rule != RULE_PIN)
+        buf_printf(out, "follows the load, every %s",
+                   policy_for(facts->settings)->period == SECOND ? "second" : "2 s");
+    if (facts->routes.next_change != NEVER && plan->rule != RULE_PIN)
         buf_printf(out, "; the Service's bounds change at %s",
-                   format_timestamp(facts->standing.next_change).text);
+                   format_timestamp(facts->routes.next_change).text);
 }
 
 static void add_warnings(cJSON *array, struct conditions conditions)
@@ -137,15 +138,28 @@ static void add_rollout(cJSON *parent, const struct facts *facts)
     add_text(json, "waitsFor", &text);
 }
 
+/* A revision that has not been awake shows its policy with nothing learned. */
+static void add_policy(cJSON *json, const struct facts *facts)
+{
+    struct view view = plain_view(facts);
+    struct policy_slot blank = {0};
+    const struct policy_slot *slot = facts->measured.policy.policy ? &facts->measured.policy : &blank;
+
+    slot_follow(&blank, facts->settings);
+    if (slot->policy->explain)
+        slot->policy->explain(slot->state, &view, json);
+    slot_clear(&blank);
+}
+
 static void add_plan(cJSON *json, const struct explainer *explainer, const struct snapshot *snapshot)
 {
     const struct facts *facts = &snapshot->facts;
     const struct plan *plan = &snapshot->plan;
     struct buf text = {0};
 
-    cJSON_AddStringToObject(json, "reachability", reachability_name(facts->standing.reachability));
-    if (facts->standing.route)
-        cJSON_AddStringToObject(json, "route", facts->standing.route);
+    cJSON_AddStringToObject(json, "reachability", reachability_name(facts->routes.reachability));
+    if (facts->routes.route)
+        cJSON_AddStringToObject(json, "route", facts->routes.route);
     json_add_integer(json, "replicas", facts->replicas);
     json_add_integer(json, "readyPods", facts->ready);
     json_add_integer(json, "plannedReplicas", plan->replicas);
@@ -158,7 +172,7 @@ static void add_plan(cJSON *json, const struct explainer *explainer, const struc
     add_load(cJSON_AddObjectToObject(json, "load"), snapshot);
     shortage_explain(json, snapshot);
     explain_signals(json, facts);
-    goal_explain(json, facts);
+    add_policy(json, facts);
     add_rollout(json, facts);
     add_warnings(cJSON_AddArrayToObject(json, "warnings"), snapshot->state->autoscaler->object.conditions);
 

@@ -1,7 +1,5 @@
 #include "observe/notes.h"
 
-#include "scaling/goal_policy.h"
-
 struct notes *notes_of(struct revision_state *state)
 {
     if (!state->notes)
@@ -11,8 +9,7 @@ struct notes *notes_of(struct revision_state *state)
 
 void notes_take(const struct snapshot *snapshot)
 {
-    const struct demand *demand = &snapshot->facts.demand;
-    const struct goal_state *goal = snapshot->facts.goal;
+    const struct demand *demand = &snapshot->facts.measured.demand;
     struct notes *notes = notes_of(snapshot->state);
 
     notes->gauges = (struct gauges){
@@ -24,8 +21,8 @@ void notes_take(const struct snapshot *snapshot)
         .panic = demand->panic,
         .target = snapshot->settings.target,
         .excess_burst = snapshot->plan.excess_burst,
-        .late_share = goal ? late_share(goal->model.allowance.recent) : 0,
-        .allowed_share = goal ? 1 - snapshot->settings.wait_goal.share : 0,
+        .late_share = demand->outlook.late_share,
+        .allowed_share = demand->outlook.allowed_share,
         .signal = target_signal(&snapshot->settings),
         .panicking = demand->panicking,
     };

@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "knative/resources.h"
 #include "observe/notes.h"
-#include "scaling/rollout.h"
-#include "scaling/rollout_words.h"
+#include "plan/rollout_words.h"
+#include "rollout/rollout.h"
 
 static void record_event(struct notifier *notifier, const struct object *object, bool warning,
                          const char *reason, const char *message)
@@ -151,7 +151,7 @@ msec notify_holds(struct notifier *notifier, const struct snapshot *snapshot)
     notify_delay(snapshot);
     notify_rollout_step(notifier, snapshot);
     notify_quota(notifier, snapshot);
-    if (!snapshot->facts.standing.unclaimed || !minimum->applies || notes_of(state)->told_of_unclaimed)
+    if (!snapshot->facts.routes.unclaimed || !minimum->applies || notes_of(state)->told_of_unclaimed)
         return NEVER;
     if (snapshot->facts.now.mono < overdue)
         return overdue;

@@ -51,9 +51,11 @@ static cJSON *describe(const struct signal_state *signal, const struct signal_se
 
 void explain_signals(cJSON *json, const struct facts *facts)
 {
-    const struct signal_set *set = facts->signals;
+    const struct signal_set *set = facts->measured.signals;
     struct signal_set *unmeasured =
-        set ? NULL : signal_set_follow(NULL, facts); /* of a revision that sleeps */
+        set ? NULL
+            : signal_set_follow(NULL,
+                                &(struct view){.settings = facts->settings}); /* of a revision that sleeps */
 
     set = set ? set : unmeasured;
     if (!set)

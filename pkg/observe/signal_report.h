@@ -2,7 +2,7 @@
 #pragma once
 
 #include "observe/metric_sink.h"
-#include "scaling/signal_set.h"
+#include "tracker/signal_set.h"
 
 /* Adds "signals" to a revision's explanation, if it lists any. */
 void explain_signals(cJSON *json, const struct facts *facts);

@@ -33,7 +33,7 @@ static void charge(const struct snapshot *snapshot, enum rule rule, int32_t pods
 {
     const struct facts *facts = &snapshot->facts;
     const char *name =
-        rule == RULE_MIN_SCALE && facts->standing.unclaimed ? "unclaimed" : rule_name(rule, facts);
+        rule == RULE_MIN_SCALE && facts->routes.unclaimed ? "unclaimed" : rule_name(rule, facts);
     struct waste *waste = snapshot->state->waste;
     size_t count = waste ? waste->count : 0, i = 0;
 

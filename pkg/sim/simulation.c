@@ -1,7 +1,7 @@
 #include "sim/simulation.h"
 
-#include "scaling/plan.h"
-#include "scaling/tracker.h"
+#include "plan/plan.h"
+#include "tracker/tracker.h"
 
 #define NAME "replay"
 /* Enough for a plan to walk through every stored step that needs no time. */
@@ -10,7 +10,7 @@
 struct simulation {
     struct simulation_options options;
     struct tracker *tracker; /* NULL while the revision sleeps */
-    struct goal_state *goal;
+    struct policy_slot policy;
     struct facts facts;
     int64_t second;
     struct trace_total totals[SIGNALS_MAX]; /* of the signals */
@@ -25,13 +25,13 @@ struct simulation *simulation_new(struct simulation_options options)
 
     simulation->options = options;
     simulation->second = options.first_second;
+    slot_follow(&simulation->policy, options.settings);
     simulation->facts = (struct facts){
         .settings = options.settings,
-        .demand = NO_DEMAND,
+        .measured = NOTHING_MEASURED,
         .replicas = options.pods,
         .ready = options.pods,
         .failing_since = NEVER,
-        .blind_since = NEVER,
         .activity = options.pods > 0 ? ACTIVITY_ACTIVE : ACTIVITY_NO_TRAFFIC,
         .started_at = options.first_second * SECOND,
         .activity_since = options.first_second * SECOND,
@@ -47,7 +47,7 @@ void simulation_free(struct simulation *simulation)
     if (!simulation)
         return;
     tracker_free(simulation->tracker);
-    free(simulation->goal);
+    slot_clear(&simulation->policy);
     free(simulation);
 }
 
@@ -79,16 +79,16 @@ static void sample_signals(struct simulation *simulation)
     }
 }
 
-static struct standing sole_standing(const struct simulation *simulation)
+static struct route_state sole_route_state(const struct simulation *simulation)
 {
     static const struct traffic_target EVERYTHING = {NAME, "", 100};
     static const struct route ROUTE = {.object.name = NAME, .status = {.items = &EVERYTHING, .count = 1}};
     struct routing routing = {.name = NAME, .replicas = simulation->facts.replicas};
     struct service_bounds bounds = service_bounds_at(simulation->options.service, simulation->facts.now.wall);
-    struct standing standing = standing_begin(&routing);
+    struct route_state routes = route_state_begin(&routing);
 
-    standing_add(&standing, &routing, &ROUTE, &bounds);
-    return standing;
+    route_state_add(&routes, &routing, &ROUTE, &bounds);
+    return routes;
 }
 
 /* Stores the plan as an API server and Knative's other parts would. Returns whether anything changed. */
@@ -135,22 +135,22 @@ static bool track(struct simulation *simulation, struct load load)
 {
     struct facts *facts = &simulation->facts;
     bool recorded = simulation->options.recorded;
+    struct view view = plan_view(facts);
     msec now = facts->now.mono;
 
-    if (!recorded && load_is_zero(load) && tracker_may_sleep(facts)) {
+    if (!recorded && load_is_zero(load) && tracker_may_sleep(&view, &facts->measured.demand)) {
         tracker_free(simulation->tracker);
         simulation->tracker = NULL;
-        tracker_add_facts(NULL, facts);
+        facts->measured = tracker_measure(NULL, &simulation->policy, &view);
         return now % DECISION_PERIOD == 0;
     }
     if (!simulation->tracker)
         simulation->tracker =
-            tracker_new(facts->settings,
-                        (struct tracker_options){.hears_activators = true, .goal = &simulation->goal}, now);
+            tracker_new(&simulation->policy, &view, (struct tracker_options){.hears_activators = true});
 
     struct tracker *tracker = simulation->tracker;
 
-    tracker_follow(tracker, facts);
+    tracker_follow(tracker, &view);
     sample_signals(simulation);
 
     bool wakes = tracker_report(tracker, now, 0, load) && !recorded;
@@ -160,7 +160,7 @@ static bool track(struct simulation *simulation, struct load load)
         tracker_decide(tracker, now);
     tracker_probe_passed(tracker, now);
     tracker_looked(tracker, now, load_is_zero(load) ? PODS_IDLE : PODS_BUSY);
-    tracker_add_facts(tracker, facts);
+    facts->measured = tracker_measure(tracker, &simulation->policy, &view);
     return wakes || decided;
 }
 
@@ -170,7 +170,7 @@ struct simulation_output simulation_advance(struct simulation *simulation, struc
     msec now = simulation->second++ * SECOND;
 
     facts->now = (struct instant){now, now};
-    facts->standing = sole_standing(simulation);
+    facts->routes = sole_route_state(simulation);
     facts->ready = second.ready_pods;
 
     bool decided = track(simulation, request_load(second.concurrency, second.rps));
@@ -181,11 +181,11 @@ struct simulation_output simulation_advance(struct simulation *simulation, struc
 
     return (struct simulation_output){
         .decided = decided,
-        .stable = facts->demand.stable,
-        .panic = facts->demand.panic,
-        .panicking = facts->demand.panicking,
-        .demand = facts->demand.pods,
-        .excess_burst = excess_burst_capacity(facts->settings, &facts->demand, second.ready_pods),
+        .stable = facts->measured.demand.stable,
+        .panic = facts->measured.demand.panic,
+        .panicking = facts->measured.demand.panicking,
+        .demand = facts->measured.demand.pods,
+        .excess_burst = excess_burst_capacity(facts->settings, &facts->measured.demand, second.ready_pods),
         .replicas = facts->replicas,
         .rule = rule_name(rule, &simulation->planned_from),
         .capped = rule_kind(rule) == RULE_IS_CEILING || rule == RULE_PIN,

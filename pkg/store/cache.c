@@ -1,9 +1,9 @@
 #include "store/cache.h"
 
 #include "base/crash.h"
-#include "store/handovers.h"
 #include "store/revision.h"
 #include "store/routes.h"
+#include "store/siblings.h"
 
 /* No mark equals it. */
 #define KEEP_NONE (-1)
@@ -95,14 +95,14 @@ static void replace(const struct cache *cache, struct work_item *item, enum kind
     if (kind == KIND_AUTOSCALER || kind == KIND_DEPLOYMENT)
         routes_queue_dependants(cache->store, as_revision_state(item));
     if (kind == KIND_AUTOSCALER)
-        handovers_autoscaler_changed(cache->store, old ? OBJECT_AS(autoscaler, old) : NULL,
-                                     as_revision_state(item)->autoscaler);
+        siblings_autoscaler_changed(cache->store, old ? OBJECT_AS(autoscaler, old) : NULL,
+                                    as_revision_state(item)->autoscaler);
     if (kind == KIND_REVISION)
         routes_revision_changed(cache->store, as_revision_state(item), old ? OBJECT_AS(revision, old) : NULL);
     if (kind == KIND_ROUTE)
         routes_route_changed(cache->store, as_service_state(item), annotations_changed);
     if (!item->is_service)
-        handovers_queue_siblings(cache->store, as_revision_state(item));
+        siblings_queue(cache->store, as_revision_state(item));
     if (cache->changed)
         cache->changed(cache->arg, item, kind, same_object);
     object_free(old);

@@ -5,8 +5,8 @@
 #include <uthash.h>
 
 #include "knative/objects.h"
-#include "scaling/peak.h"
-#include "scaling/shortage.h"
+#include "load/peak.h"
+#include "plan/shortage.h"
 #include "settings/service_settings.h"
 
 /* What is reconciled as one: a revision, or a Service with its Route. */
@@ -84,7 +84,7 @@ struct revision_state {
     /* Only while this replica scales the revision. */
     struct tenure tenure;
     struct tracker *tracker;         /* collect/collector.c; NULL while there are neither pods nor load */
-    struct goal_state *goal;         /* collect/collector.c; what a wait goal has learned, or NULL */
+    struct policy_slot policy;       /* collect/collector.c; it outlasts sleep */
     struct measuring *measuring;     /* collect/collector.c */
     struct cost_update *cost_update; /* apply/deletion_cost.c */
     struct notes *notes;             /* observe/notes.c */
@@ -104,9 +104,9 @@ struct service_state {
             struct service *service;
         };
     };
-    const struct revision_state *speaker; /* whose annotations count for the Service; may be NULL */
-    struct service_settings *settings;    /* owned; may be NULL */
-    struct service_bounds bounds;         /* as of `bounds_at`, on the wall clock */
+    const struct revision_state *source; /* whose annotations count for the Service; may be NULL */
+    struct service_settings *settings;   /* owned; may be NULL */
+    struct service_bounds bounds;        /* as of `bounds_at`, on the wall clock */
     msec bounds_at;
     struct route_link *links;
     size_t link_count;

@@ -3,7 +3,7 @@
 #include <utlist.h>
 
 #include "store/revision.h"
-#include "store/speaker.h"
+#include "store/service_source.h"
 
 static void queue_members(struct store *store, const struct configuration *configuration)
 {
@@ -61,7 +61,7 @@ static void refresh_routes(struct store *store, const struct route_link *links,
     for (const struct route_link *link = links; link; link = link->next) {
         struct service_state *service = link->from;
 
-        if (!speaker_refresh(service, edited && edited == service->speaker))
+        if (!service_source_refresh(service, edited && edited == service->source))
             continue;
         store_enqueue(store, &service->item);
         for (size_t i = 0; i < service->link_count; i++)
@@ -160,7 +160,7 @@ void routes_route_changed(struct store *store, struct service_state *service, bo
         if (named && named->configuration)
             rerank(store, named->configuration, NULL, named);
     }
-    speaker_refresh(service, annotations_changed);
+    service_source_refresh(service, annotations_changed);
 }
 
 /* A revision that only a tag names has no part in a Service's bounds. */
@@ -215,14 +215,14 @@ static struct sibling find_sibling(const void *arg, const char *name)
     };
 }
 
-static void add_routes(struct standing *standing, const struct routing *routing,
+static void add_routes(struct route_state *routes, const struct routing *routing,
                        const struct route_link *links, msec wall)
 {
     for (const struct route_link *link = links; link; link = link->next)
-        standing_add(standing, routing, link->from->route, routes_bounds(link->from, wall));
+        route_state_add(routes, routing, link->from->route, routes_bounds(link->from, wall));
 }
 
-struct standing routes_standing(const struct store *store, const struct revision_state *state, msec wall)
+struct route_state routes_state(const struct store *store, const struct revision_state *state, msec wall)
 {
     const struct configuration *configuration = state->configuration;
     struct routing routing = {
@@ -244,11 +244,11 @@ struct standing routes_standing(const struct store *store, const struct revision
         };
     }
 
-    struct standing standing = standing_begin(&routing);
+    struct route_state routes = route_state_begin(&routing);
 
     /* A Route that is in both lists counts twice, which changes nothing. */
-    add_routes(&standing, &routing, state->links, wall);
+    add_routes(&routes, &routing, state->links, wall);
     if (configuration)
-        add_routes(&standing, &routing, configuration->links, wall);
-    return standing;
+        add_routes(&routes, &routing, configuration->links, wall);
+    return routes;
 }

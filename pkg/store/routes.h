@@ -1,7 +1,7 @@
 /* The index from each revision to the Routes that name it, directly or by its Configuration. */
 #pragma once
 
-#include "scaling/routing.h"
+#include "plan/routing.h"
 #include "store/store.h"
 
 /* Each of these queues the items that the change bears on. */
@@ -12,4 +12,4 @@ void routes_queue_dependants(struct store *store, struct revision_state *state);
 
 const struct service_bounds *routes_bounds(struct service_state *service, msec wall);
 /* What it borrows is valid until the store next changes. */
-struct standing routes_standing(const struct store *store, const struct revision_state *state, msec wall);
+struct route_state routes_state(const struct store *store, const struct revision_state *state, msec wall);

@@ -1,8 +1,8 @@
 #include "store/snapshot.h"
 
-#include "scaling/tracker.h"
-#include "store/handovers.h"
 #include "store/routes.h"
+#include "store/siblings.h"
+#include "tracker/tracker.h"
 
 static void gather_symptoms(struct snapshot *snapshot)
 {
@@ -90,27 +90,32 @@ static void gather_network(struct snapshot *snapshot)
         sks && sks->proxy ? true_since(sks->object.conditions, CONDITION_ACTIVATOR_IN_PATH) : NEVER;
 }
 
+void snapshot_measure(struct snapshot *snapshot)
+{
+    struct view view = plain_view(&snapshot->facts);
+
+    snapshot->facts.measured = tracker_measure(snapshot->state->tracker, &snapshot->state->policy, &view);
+}
+
 void snapshot_gather(struct snapshot *snapshot, const struct store *store, struct revision_state *state,
                      struct instant now)
 {
-
     snapshot->state = state;
     revision_settings(store, state, &snapshot->settings);
     snapshot->facts = (struct facts){
         .now = now,
         .settings = &snapshot->settings,
-        .standing = routes_standing(store, state, now.wall),
+        .routes = routes_state(store, state, now.wall),
         .created = state->revision ? state->revision->object.created : state->autoscaler->object.created,
         .request_timeout = state->revision ? state->revision->request_timeout : DEFAULT_REQUEST_TIMEOUT,
-        .goal = state->goal,
         .inherited = state->tenure.inherited,
     };
     gather_pods(snapshot);
     gather_status(snapshot);
     gather_network(snapshot);
-    if (handovers_gather(&snapshot->handover, store, state, &snapshot->facts))
+    if (siblings_gather(&snapshot->handover, store, state, &snapshot->facts))
         snapshot->facts.handover = &snapshot->handover;
-    tracker_add_facts(state->tracker, &snapshot->facts);
+    snapshot_measure(snapshot);
 }
 
 bool snapshot_take(struct snapshot *snapshot, const struct store *store, struct revision_state *state,

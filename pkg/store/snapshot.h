@@ -1,9 +1,9 @@
 /* One revision as the store has it now, with its plan. */
 #pragma once
 
-#include "scaling/diagnosis.h"
-#include "scaling/handover.h"
-#include "scaling/plan.h"
+#include "plan/diagnosis.h"
+#include "plan/plan.h"
+#include "rollout/input.h"
 #include "store/revision.h"
 
 struct pod_counts {
@@ -27,6 +27,8 @@ struct snapshot {
 /* Fills in all but the plan. The revision must be scalable. */
 void snapshot_gather(struct snapshot *snapshot, const struct store *store, struct revision_state *state,
                      struct instant now);
+/* Reads the tracker again, after it has changed. */
+void snapshot_measure(struct snapshot *snapshot);
 /* Gathers and plans. Returns false, and does neither, unless this replica is scaling the revision. */
 bool snapshot_take(struct snapshot *snapshot, const struct store *store, struct revision_state *state,
                    struct instant now);

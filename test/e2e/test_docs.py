@@ -30,7 +30,7 @@ def test_the_tests_that_it_cites_exist():
 
 
 def test_every_own_metric_is_described():
-    names = set(re.findall(r'"(kpad_\w+)"', (ROOT / "pkg/observe/metrics.c").read_text()))
+    names = set(re.findall(r'"(kpad_\w+)"', (ROOT / "pkg/metrics/metrics.c").read_text()))
     assert names and {name for name in names if f"`{name}" not in MANUAL} == set()
 
 

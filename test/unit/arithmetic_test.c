@@ -1,9 +1,9 @@
 /* The arithmetic of Knative's autoscaler, branch by branch. Each figure is worked out from the formula. */
 #include "unit.h"
 
-#include "scaling/stock_policy.h"
-#include "scaling/tracker.h"
-#include "scaling/window.h"
+#include "load/window.h"
+#include "policy/stock.h"
+#include "tracker/tracker.h"
 #include "usual.h"
 
 #define GAP (-1) /* a second without a sample */
@@ -73,18 +73,17 @@ struct decision_row {
 /* The rows are one revision's decisions, in order. */
 static void expect_decisions(const struct settings *settings, const struct decision_row *rows, size_t count)
 {
-    void *state = STOCK_POLICY.create();
+    struct panic panic = {0};
     for (const struct decision_row *row = rows; row < rows + count; row++) {
         struct demand demand = {.stable = row->stable, .panic = row->panic};
-        struct policy_input input = {.now = NOW + row->second * SECOND,
-                                     .settings = settings,
-                                     .ready = row->ready,
-                                     .unreachable = row->unreachable};
-        int32_t got = STOCK_POLICY.decide(state, &input, &demand);
+        struct view view = {.now.mono = NOW + row->second * SECOND,
+                            .settings = settings,
+                            .ready = row->ready,
+                            .unreachable = row->unreachable};
+        int32_t got = STOCK_POLICY.decide(&panic, &view, &demand);
         if (got != row->want || demand.panicking != row->panicking)
             fail_msg("%s: %d pods, %s", row->name, got, demand.panicking ? "in panic" : "calm");
     }
-    STOCK_POLICY.destroy(state);
 }
 
 /* The target is 10 throughout. */
@@ -142,10 +141,10 @@ TEST(panic_keeps_the_largest_result_for_a_stable_window)
 static int32_t demand_at(struct tracker *tracker, struct facts *facts, msec after, int32_t ready)
 {
     facts->ready = ready;
-    tracker_follow(tracker, facts);
+    follow(tracker, facts);
     tracker_decide(tracker, NOW + after);
-    tracker_add_facts(tracker, facts);
-    return facts->demand.pods;
+    measure(tracker, facts);
+    return facts->measured.demand.pods;
 }
 
 TEST(the_delay_counts_two_second_slots_of_the_clock)
@@ -164,9 +163,9 @@ TEST(the_delay_counts_two_second_slots_of_the_clock)
         struct settings settings = usual_settings();
         settings.scale_down_delay = rows[i].delay;
         struct facts facts = usual_facts(&settings);
-        struct tracker *tracker = tracker_new(&settings, (struct tracker_options){0}, NOW);
+        struct tracker *tracker = track(&facts, (struct tracker_options){0});
         assert_int_equal(demand_at(tracker, &facts, rows[i].peak, 20), 10);
-        facts.standing.reachability = rows[i].unreachable ? UNREACHABLE : REACHABLE;
+        facts.routes.reachability = rows[i].unreachable ? UNREACHABLE : REACHABLE;
         assert_int_equal(demand_at(tracker, &facts, rows[i].later, 2), rows[i].want);
         tracker_free(tracker);
     }

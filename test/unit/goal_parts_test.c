@@ -1,8 +1,10 @@
 /* The wait goal's estimators, one by one, and its summary. */
 #include "seeded.h"
+#include <math.h>
+
 #include "unit.h"
 
-#include "scaling/goal_summary.h"
+#include "goal/summary.h"
 
 static void start_pod(struct start_time *start, int seconds)
 {
@@ -156,8 +158,8 @@ TEST(a_stored_summary_is_read_and_written_back)
     struct goal_state goal;
     struct buf written = {0};
 
-    assert_true(goal_summary_read(&goal, STORED));
-    goal_summary_write(&written, &goal);
+    assert_true(goal_load(&goal, STORED, (struct instant){0}, false));
+    goal_save(&goal, &written);
     assert_string_equal(buf_text(&written), STORED);
     buf_free(&written);
 }
@@ -180,7 +182,7 @@ TEST(a_damaged_summary_changes_nothing)
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         struct goal_state goal = {.model.age = 7};
 
-        if (goal_summary_read(&goal, rows[i]) || goal.model.age != 7)
+        if (goal_load(&goal, rows[i], (struct instant){0}, false) || goal.model.age != 7)
             fail_msg("%s was taken", rows[i]);
     }
 }
@@ -214,8 +216,8 @@ TEST(no_samples_or_settings_break_the_choice_or_the_summary)
             assert_true(goal.choice.pods >= (sample.concurrency > 0 || sample.arrivals > 0));
             assert_true(isfinite(goal.model.forecast) && isfinite(goal.model.price));
         }
-        goal_summary_write(&summary, &goal);
-        if (!goal_summary_read(&read, buf_text(&summary)))
+        goal_save(&goal, &summary);
+        if (!goal_load(&read, buf_text(&summary), (struct instant){0}, false))
             fail_msg("%s was refused", buf_text(&summary));
         buf_free(&summary);
     }

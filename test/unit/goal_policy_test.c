@@ -1,7 +1,7 @@
 /* The wait goal in a closed loop with a queue and pods. */
 #include "goal_world.h"
 
-#include "scaling/goal_summary.h"
+#include "goal/summary.h"
 
 static double late_percent(struct tally tally)
 {
@@ -151,7 +151,7 @@ TEST(a_timer_that_stops_is_not_waited_for)
         world_run(world, 1, 60);
     world_run(world, 0, 1800);
     assert_int_equal(world->replicas, 0);
-    assert_true(goal_alarm(&world->goal) == NEVER);
+    assert_true(!goal_wakes(&world->goal));
     free(world);
 }
 
@@ -193,16 +193,17 @@ TEST(a_successor_starts_from_what_was_learned)
     world->random = true;
     world_load(world, 0.1, 3, 600);
     world_load(world, 5, 3, 300);
-    goal_summary_write(&summary, &world->goal);
+    goal_save(&world->goal, &summary);
     assert_in_range(summary.length, 100, 500);
 
-    struct goal_state *successor = goal_inherit(&world->goal);
+    struct goal_state *successor = xcalloc(1, sizeof *successor);
 
+    goal_load(successor, summary.data, (struct instant){0}, false);
     assert_float_equal(successor->model.start.mean, world->goal.model.start.mean, 0.1);
     assert_float_equal(pace_request_seconds(&successor->model.pace), 3, 0.1);
     assert_float_equal(gaps_hazard(&successor->model.gaps, 10), gaps_hazard(&world->goal.model.gaps, 10),
                        0.02);
-    assert_true(goal_alarm(successor) == NEVER);
+    assert_true(!goal_wakes(successor));
     free(successor);
     buf_free(&summary);
     free(world);

@@ -1,10 +1,12 @@
 /* A revision under a wait goal, request by request, in steps of a hundredth of a second. */
 #pragma once
 
+#include <math.h>
+
 #include "seeded.h"
 #include "unit.h"
 
-#include "scaling/goal_policy.h"
+#include "goal/choice.h"
 
 #define STEPS 100 /* in a second */
 #define MOST_QUEUED 65536

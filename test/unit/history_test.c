@@ -71,7 +71,7 @@ static void plan_with(int32_t pods, int32_t demand)
     struct facts *facts = &snapshot.facts;
 
     snapshot.pods.ready = facts->ready = facts->replicas = pods;
-    facts->demand.wanted = facts->demand.allowed = facts->demand.pods = demand;
+    facts->measured.demand.wanted = facts->measured.demand.allowed = facts->measured.demand.pods = demand;
     plan_make(&snapshot.plan, facts);
 }
 
@@ -111,7 +111,7 @@ TEST(the_minimum_of_an_unclaimed_revision_has_its_own_name_and_a_maximum_is_neve
 {
     snapshot.settings.min_scale = 4;
     snapshot.settings.max_scale = 3;
-    snapshot.facts.standing.unclaimed = true;
+    snapshot.facts.routes.unclaimed = true;
     plan_with(3, 0);
     waste_note(&snapshot);
     assert_waste_after(SECOND, "{rule=\"unclaimed\"} 3.000\n");

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "base/mem.h"
-#include "scaling/leavers.h"
+#include "plan/leavers.h"
 #include "seeded.h"
 
 enum { PODS = 50 };

@@ -1,8 +1,8 @@
 /* From reports and scrapes to samples. */
 #include "unit.h"
 
-#include "scaling/meter.h"
-#include "scaling/window.h"
+#include "load/meter.h"
+#include "load/window.h"
 
 #define LOAD(concurrency) request_load(concurrency, 0)
 #define assert_load(got, want) assert_float_equal(got, want, 1e-6)

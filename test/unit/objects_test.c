@@ -1,7 +1,7 @@
 /* What kpad makes of pods and Routes, from their JSON on. */
 #include "unit.h"
 
-#include "scaling/diagnosis.h"
+#include "plan/diagnosis.h"
 #include "store/cache.h"
 #include "store/routes.h"
 

@@ -1,11 +1,11 @@
 /* The settings of the OTLP export, and how a fleet's metrics are cut into requests. */
 #include "unit.h"
 
-#include "observe/metrics.h"
+#include "metrics/metrics.h"
+#include "metrics/otlp.pb-c.h"
+#include "metrics/otlp_encoder.h"
+#include "metrics/otlp_settings.h"
 #include "observe/notes.h"
-#include "observe/otlp.pb-c.h"
-#include "observe/otlp_encoder.h"
-#include "observe/otlp_settings.h"
 
 #define ENDPOINT "OTEL_EXPORTER_OTLP_ENDPOINT"
 #define METRICS_ENDPOINT "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT"

@@ -1,9 +1,9 @@
 /* Each rule of the plan, as a table: what differs from the usual facts, and the plan that must follow. */
 #include "unit.h"
 
-#include "scaling/diagnosis.h"
-#include "scaling/giving_up.h"
-#include "scaling/handover.h"
+#include "plan/diagnosis.h"
+#include "plan/giving_up.h"
+#include "rollout/input.h"
 
 #include "usual.h"
 
@@ -37,9 +37,9 @@ static void pods(int32_t replicas, int32_t ready)
 
 static void load_for(int32_t wanted)
 {
-    f.demand.wanted = f.demand.allowed = f.demand.pods = wanted;
-    f.demand.stable = f.demand.panic = wanted * s.target;
-    f.demand.last_wanted = f.demand.last_load = NOW;
+    f.measured.demand.wanted = f.measured.demand.allowed = f.measured.demand.pods = wanted;
+    f.measured.demand.stable = f.measured.demand.panic = wanted * s.target;
+    f.measured.demand.last_wanted = f.measured.demand.last_load = NOW;
 }
 
 static void stored(enum activity activity, msec ago)
@@ -58,7 +58,7 @@ static void starting(int32_t initial_scale)
 
 static void unrouted(void)
 {
-    f.standing.reachability = UNREACHABLE;
+    f.routes.reachability = UNREACHABLE;
 }
 
 static void asleep(void)
@@ -71,7 +71,7 @@ static void asleep(void)
 static void cleared(void)
 {
     stored(ACTIVITY_NO_TRAFFIC, MINUTE);
-    f.probe_passed = f.pods_idle = NOW;
+    f.measured.probe_passed = f.measured.pods_idle = NOW;
 }
 
 static struct share share(int32_t pods)
@@ -93,37 +93,36 @@ TEST(load_and_bounds)
 
 TEST(bounds_need_no_samples)
 {
-    ROW(2, MIN_SCALE, QUEUED, asleep(), f.demand.sampled = false, s.min_scale = 2);
-    ROW(2, MAX_SCALE, ACTIVE, pods(5, 5), f.load_unknown = true, s.max_scale = 2);
-    ROW(5, NO_SAMPLES, ACTIVE, pods(5, 5), f.load_unknown = true);
-    ROW(5, MIN_SCALE, ACTIVE, pods(5, 5), f.load_unknown = true, s.min_scale = 5);
+    ROW(2, MIN_SCALE, QUEUED, asleep(), f.measured.demand.sampled = false, s.min_scale = 2);
+    ROW(2, MAX_SCALE, ACTIVE, pods(5, 5), f.measured.load_unknown = true, s.max_scale = 2);
+    ROW(5, NO_SAMPLES, ACTIVE, pods(5, 5), f.measured.load_unknown = true);
+    ROW(5, MIN_SCALE, ACTIVE, pods(5, 5), f.measured.load_unknown = true, s.min_scale = 5);
 }
 
 TEST(a_replaced_revision_frees_its_pods)
 {
-    ROW(0, REPLACED, REPLACED, starting(2), s.min_scale = 1, unrouted(),
-        f.standing.lineage.superseded = true);
-    ROW(0, REPLACED, REPLACED, starting(2), unrouted(), f.standing.lineage.newest = false,
+    ROW(0, REPLACED, REPLACED, starting(2), s.min_scale = 1, unrouted(), f.routes.lineage.superseded = true);
+    ROW(0, REPLACED, REPLACED, starting(2), unrouted(), f.routes.lineage.newest = false,
         f.failing_since = NOW);
     ROW(2, STARTING, QUEUED, starting(2), unrouted(), f.failing_since = NOW - 59 * SECOND);
     ROW(0, REPLACED, REPLACED, starting(2), unrouted(), f.failing_since = NOW - MINUTE);
-    ROW(2, STARTING, QUEUED, starting(2), unrouted(), f.standing.lineage.newest = false);
-    ROW(2, INITIAL_SCALE, QUEUED, starting(2), f.standing.lineage.superseded = true, f.failing_since = 0);
+    ROW(2, STARTING, QUEUED, starting(2), unrouted(), f.routes.lineage.newest = false);
+    ROW(2, INITIAL_SCALE, QUEUED, starting(2), f.routes.lineage.superseded = true, f.failing_since = 0);
     ROW(0, REPLACED, REPLACED, starting(2), unrouted(), pods(0, 0), stored(ACTIVITY_REPLACED, HOUR));
     ROW(0, REPLACED, REPLACED, starting(2), unrouted(), stored(ACTIVITY_TIMED_OUT, HOUR),
-        f.standing.lineage.superseded = true);
+        f.routes.lineage.superseded = true);
     ROW(2, INITIAL_SCALE, QUEUED, starting(2), pods(0, 0), stored(ACTIVITY_REPLACED, HOUR));
 }
 
 TEST(a_minimum_holds_unless_the_revision_is_unreachable)
 {
     ROW(3, MIN_SCALE, QUEUED, s.min_scale = 3);
-    ROW(3, MIN_SCALE, QUEUED, s.min_scale = 3, f.standing.reachability = REACHABILITY_UNKNOWN);
+    ROW(3, MIN_SCALE, QUEUED, s.min_scale = 3, f.routes.reachability = REACHABILITY_UNKNOWN);
     ROW(0, LOAD, NO_TRAFFIC, s.min_scale = 3, unrouted(), cleared());
     ROW(3, MIN_SCALE, QUEUED, s.min_scale = 3, pods(3, 0), stored(ACTIVITY_QUEUED, HOUR),
         f.failing_since = 0);
-    ROW(3, MIN_SCALE, QUEUED, s.min_scale = 3, f.standing.unclaimed = true, s.pending_period = HOUR);
-    ROW(0, LOAD, NO_TRAFFIC, s.min_scale = 3, f.standing.unclaimed = true, s.pending_period = MINUTE,
+    ROW(3, MIN_SCALE, QUEUED, s.min_scale = 3, f.routes.unclaimed = true, s.pending_period = HOUR);
+    ROW(0, LOAD, NO_TRAFFIC, s.min_scale = 3, f.routes.unclaimed = true, s.pending_period = MINUTE,
         cleared());
 }
 
@@ -133,11 +132,11 @@ TEST(a_revision_that_never_starts_times_out_once)
     ROW(0, TIMED_OUT, TIMED_OUT, starting(2), stored(ACTIVITY_QUEUED, 630 * SECOND), s.min_scale = 2);
     ROW(0, TIMED_OUT, TIMED_OUT, starting(2), stored(ACTIVITY_QUEUED, 600 * SECOND), s.activation_buffer = 0);
     ROW(0, TIMED_OUT, TIMED_OUT, starting(2), pods(0, 0), stored(ACTIVITY_TIMED_OUT, 0),
-        f.standing.min = share(4));
+        f.routes.min = share(4));
     ROW(0, TIMED_OUT, TIMED_OUT, starting(7), pods(7, 3), stored(ACTIVITY_QUEUED, 630 * SECOND));
     ROW(7, MIN_SCALE, QUEUED, starting(1), pods(7, 3), stored(ACTIVITY_QUEUED, HOUR), s.min_scale = 7);
     ROW(0, TIMED_OUT, TIMED_OUT, starting(1), pods(7, 3), stored(ACTIVITY_QUEUED, HOUR), s.min_scale = 7,
-        f.standing.lineage.newest = false);
+        f.routes.lineage.newest = false);
     ROW(7, INITIAL_SCALE, QUEUED, starting(7), pods(7, 3), stored(ACTIVITY_QUEUED, HOUR),
         f.last_progress = NOW - 629 * SECOND);
     ROW(7, INITIAL_SCALE, QUEUED, starting(7), pods(7, 3), stored(ACTIVITY_QUEUED, HOUR), load_for(1));
@@ -153,35 +152,38 @@ TEST(a_wake_up_that_fails_ends_at_its_deadline)
 
 TEST(a_services_bounds)
 {
-    ROW(4, SERVICE_MIN, QUEUED, asleep(), f.standing.min = share(4), s.min_scale = 2);
-    ROW(4, SERVICE_MIN, ACTIVE, f.standing.min = share(4));
-    ROW(5, MIN_SCALE, QUEUED, f.standing.min = share(4), s.min_scale = 5);
-    ROW(3, MAX_SCALE, ACTIVE, f.standing.min = share(4), s.max_scale = 3);
-    ROW(2, SERVICE_MAX, ACTIVE, pods(2, 2), s.min_scale = 5, f.standing.max = share(2));
-    ROW(7, PIN, ACTIVE, s.max_scale = 3, f.standing.max = share(2), f.standing.pin = share(7));
-    ROW(1, ACTIVATOR, NO_TRAFFIC, load_for(5), f.standing.pin = share(0));
-    ROW(0, PIN, NO_TRAFFIC, load_for(5), f.standing.pin = share(0), stored(ACTIVITY_NO_TRAFFIC, 0));
-    ROW(1, PIN, QUEUED, starting(3), f.standing.pin = share(0));
-    ROW(1, SERVICE_MAX, ACTIVE, starting(3), pods(1, 1), f.standing.max = share(1));
+    ROW(4, SERVICE_MIN, QUEUED, asleep(), f.routes.min = share(4), s.min_scale = 2);
+    ROW(4, SERVICE_MIN, ACTIVE, f.routes.min = share(4));
+    ROW(5, MIN_SCALE, QUEUED, f.routes.min = share(4), s.min_scale = 5);
+    ROW(3, MAX_SCALE, ACTIVE, f.routes.min = share(4), s.max_scale = 3);
+    ROW(2, SERVICE_MAX, ACTIVE, pods(2, 2), s.min_scale = 5, f.routes.max = share(2));
+    ROW(7, PIN, ACTIVE, s.max_scale = 3, f.routes.max = share(2), f.routes.pin = share(7));
+    ROW(1, ACTIVATOR, NO_TRAFFIC, load_for(5), f.routes.pin = share(0));
+    ROW(0, PIN, NO_TRAFFIC, load_for(5), f.routes.pin = share(0), stored(ACTIVITY_NO_TRAFFIC, 0));
+    ROW(1, PIN, QUEUED, starting(3), f.routes.pin = share(0));
+    ROW(1, SERVICE_MAX, ACTIVE, starting(3), pods(1, 1), f.routes.max = share(1));
 }
 
 TEST(holds_keep_pods_and_add_none)
 {
-    ROW(10, UP_RATE, ACTIVE, pods(10, 2), load_for(10), f.demand.allowed = 4);
-    ROW(4, DOWN_RATE, ACTIVE, pods(8, 8), load_for(1), f.demand.down_limit = 4);
-    ROW(5, DELAY, ACTIVE, pods(5, 5), load_for(1), f.demand.pods = 9, f.demand.delay_ends = NEVER,
+    ROW(10, UP_RATE, ACTIVE, pods(10, 2), load_for(10), f.measured.demand.allowed = 4);
+    ROW(4, DOWN_RATE, ACTIVE, pods(8, 8), load_for(1), f.measured.demand.down_limit = 4);
+    ROW(5, DELAY, ACTIVE, pods(5, 5), load_for(1), f.measured.demand.pods = 9,
+        f.measured.demand.delay_ends = NEVER, s.scale_down_delay = HOUR);
+    ROW(1, DELAY, ACTIVE, cleared(), f.measured.demand.last_wanted = NOW - MINUTE, s.scale_down_delay = HOUR);
+    ROW(0, LOAD, NO_TRAFFIC, asleep(), f.measured.demand.last_wanted = NOW - MINUTE,
         s.scale_down_delay = HOUR);
-    ROW(1, DELAY, ACTIVE, cleared(), f.demand.last_wanted = NOW - MINUTE, s.scale_down_delay = HOUR);
-    ROW(0, LOAD, NO_TRAFFIC, asleep(), f.demand.last_wanted = NOW - MINUTE, s.scale_down_delay = HOUR);
     ROW(3, DELAY, ACTIVE, pods(3, 3), s.initial_scale = 3, f.started_at = NOW - 9 * MINUTE,
         s.scale_down_delay = 10 * MINUTE);
-    ROW(3, TOLERANCE, ACTIVE, pods(3, 3), load_for(2), f.demand.stable = 19.8, s.scale_down_tolerance = 0.05);
-    ROW(2, LOAD, ACTIVE, pods(2, 2), load_for(2), f.demand.stable = 19.8, s.scale_down_tolerance = 0.05);
+    ROW(3, TOLERANCE, ACTIVE, pods(3, 3), load_for(2), f.measured.demand.stable = 19.8,
+        s.scale_down_tolerance = 0.05);
+    ROW(2, LOAD, ACTIVE, pods(2, 2), load_for(2), f.measured.demand.stable = 19.8,
+        s.scale_down_tolerance = 0.05);
     ROW(8, STEP, ACTIVE, pods(10, 10), load_for(1),
         s.scale_down_step = (struct scale_down_step){2, false, MINUTE});
     ROW(58, STEP, ACTIVE, pods(64, 64), load_for(1),
         s.scale_down_step = (struct scale_down_step){10, true, MINUTE});
-    ROW(8, STEP, ACTIVE, pods(8, 8), load_for(1), f.demand.largest = (struct mark){10, NOW - SECOND},
+    ROW(8, STEP, ACTIVE, pods(8, 8), load_for(1), f.measured.demand.largest = (struct mark){10, NOW - SECOND},
         s.scale_down_step = (struct scale_down_step){2, false, MINUTE});
     ROW(6, SPARE, ACTIVE, load_for(4), s.spare_scale = 2);
     ROW(0, LOAD, NO_TRAFFIC, asleep(), s.spare_scale = 2);
@@ -194,9 +196,9 @@ TEST(missing_knowledge_keeps_pods)
     ROW(5, RESTART, ACTIVE, pods(5, 5), load_for(1), f.inherited = (struct mark){5, 0},
         s.scale_down_delay = HOUR);
     ROW(1, RESTART_GUARD, NO_TRAFFIC, cleared(), f.inherited = (struct mark){1, NOW});
-    ROW(5, BLIND, ACTIVE, pods(5, 5), load_for(1), f.blind_since = NOW - 299 * SECOND);
-    ROW(1, LOAD, ACTIVE, pods(5, 5), load_for(1), f.blind_since = NOW - 300 * SECOND);
-    ROW(5, BLIND, ACTIVE, pods(5, 5), load_for(1), f.blind_since = 0, f.activator_since = NEVER);
+    ROW(5, BLIND, ACTIVE, pods(5, 5), load_for(1), f.measured.blind_since = NOW - 299 * SECOND);
+    ROW(1, LOAD, ACTIVE, pods(5, 5), load_for(1), f.measured.blind_since = NOW - 300 * SECOND);
+    ROW(5, BLIND, ACTIVE, pods(5, 5), load_for(1), f.measured.blind_since = 0, f.activator_since = NEVER);
 }
 
 TEST(the_way_to_zero)
@@ -205,27 +207,27 @@ TEST(the_way_to_zero)
     ROW(1, ACTIVATOR, NO_TRAFFIC, stored(ACTIVITY_ACTIVE, MINUTE));
     ROW(1, ACTIVATOR, NO_TRAFFIC, stored(ACTIVITY_ACTIVE, SECOND), pods(1, 0));
     ROW(1, ACTIVATOR, NO_TRAFFIC, cleared(), f.proxy = false);
-    ROW(1, ACTIVATOR, NO_TRAFFIC, cleared(), f.demand.last_load = NOW - 59 * SECOND);
+    ROW(1, ACTIVATOR, NO_TRAFFIC, cleared(), f.measured.demand.last_load = NOW - 59 * SECOND);
     ROW(1, GRACE, NO_TRAFFIC, cleared(), stored(ACTIVITY_NO_TRAFFIC, 29 * SECOND), f.activator_since = NEVER);
     ROW(0, LOAD, NO_TRAFFIC, cleared(), stored(ACTIVITY_NO_TRAFFIC, 0));
     ROW(1, RETENTION, NO_TRAFFIC, cleared(), s.retention = HOUR);
     ROW(1, KEEP_WARM, NO_TRAFFIC, cleared(), s.retention = HOUR, s.keep_warm = 24 * HOUR);
     ROW(0, LOAD, NO_TRAFFIC, cleared(), s.keep_warm = 24 * HOUR, unrouted());
-    ROW(1, PROBE, NO_TRAFFIC, cleared(), f.probe_passed = NOW - MINUTE);
-    ROW(0, LOAD, NO_TRAFFIC, cleared(), f.probe_passed = LONG_AGO, unrouted());
-    ROW(1, LAST_LOOK, NO_TRAFFIC, cleared(), f.pods_idle = LONG_AGO);
-    ROW(1, LAST_LOOK, NO_TRAFFIC, cleared(), f.pods_idle = LONG_AGO, f.pods_silent = NOW,
+    ROW(1, PROBE, NO_TRAFFIC, cleared(), f.measured.probe_passed = NOW - MINUTE);
+    ROW(0, LOAD, NO_TRAFFIC, cleared(), f.measured.probe_passed = LONG_AGO, unrouted());
+    ROW(1, LAST_LOOK, NO_TRAFFIC, cleared(), f.measured.pods_idle = LONG_AGO);
+    ROW(1, LAST_LOOK, NO_TRAFFIC, cleared(), f.measured.pods_idle = LONG_AGO, f.measured.pods_silent = NOW,
         f.activator_since = NOW - MINUTE);
-    ROW(0, LOAD, NO_TRAFFIC, cleared(), f.pods_idle = LONG_AGO, f.pods_silent = NOW);
+    ROW(0, LOAD, NO_TRAFFIC, cleared(), f.measured.pods_idle = LONG_AGO, f.measured.pods_silent = NOW);
 }
 
 TEST(activation_scale_goes_to_zero_in_one_step)
 {
     ROW(3, ACTIVATOR, NO_TRAFFIC, pods(3, 3), s.activation_scale = 3,
-        f.demand.down_limit = f.demand.pods = 1);
+        f.measured.demand.down_limit = f.measured.demand.pods = 1);
     ROW(3, ACTIVATION_HOLD, ACTIVE, pods(4, 4), s.activation_scale = 3,
-        f.demand.down_limit = f.demand.pods = 2);
-    ROW(0, LOAD, NO_TRAFFIC, pods(3, 3), s.activation_scale = 3, f.demand.down_limit = 1, cleared());
+        f.measured.demand.down_limit = f.measured.demand.pods = 2);
+    ROW(0, LOAD, NO_TRAFFIC, pods(3, 3), s.activation_scale = 3, f.measured.demand.down_limit = 1, cleared());
     ROW(0, LOAD, NO_TRAFFIC, pods(3, 3), s.activation_scale = 3, cleared(),
         s.scale_down_step = (struct scale_down_step){1, false, MINUTE});
 }
@@ -237,13 +239,13 @@ TEST(initial_pods_wait_for_their_traffic)
     ROW(1, LOAD, ACTIVE, pods(4, 4), s.initial_scale = 4, f.started_at = NOW - MINUTE, load_for(1));
     ROW(4, FIRST_TRAFFIC, ACTIVE, pods(4, 4), s.initial_scale = 4, f.started_at = NOW, unrouted());
     ROW(0, LOAD, NO_TRAFFIC, pods(4, 4), s.initial_scale = 4, f.started_at = NOW, unrouted(), cleared(),
-        f.standing.lineage.newest = false);
+        f.routes.lineage.newest = false);
 }
 
 TEST(busy_pods_that_are_not_ready_stay_until_their_requests_time_out)
 {
-    ROW(4, UNREADY_PODS, ACTIVE, pods(4, 2), load_for(1), f.unready_busy_until = NOW + 1);
-    ROW(1, LOAD, ACTIVE, pods(4, 2), load_for(1), f.unready_busy_until = NOW);
+    ROW(4, UNREADY_PODS, ACTIVE, pods(4, 2), load_for(1), f.measured.unready_busy_until = NOW + 1);
+    ROW(1, LOAD, ACTIVE, pods(4, 2), load_for(1), f.measured.unready_busy_until = NOW);
 }
 
 TEST(no_step_slows_an_unrouted_revision_and_no_pin_passes_the_limit)
@@ -252,17 +254,19 @@ TEST(no_step_slows_an_unrouted_revision_and_no_pin_passes_the_limit)
         s.scale_down_step = (struct scale_down_step){1, false, HOUR});
     ROW(1, LOAD, ACTIVE, pods(10, 10), load_for(1), unrouted(), f.inherited = (struct mark){10, NOW - MINUTE},
         s.scale_down_step = (struct scale_down_step){1, false, HOUR});
-    ROW(5, PIN, ACTIVE, f.standing.pin = share(50), s.max_scale_limit = 5);
+    ROW(5, PIN, ACTIVE, f.routes.pin = share(50), s.max_scale_limit = 5);
 }
 
 TEST(a_hold_that_waits_for_something_broken_ends)
 {
     ROW(1, PROBE, NO_TRAFFIC, cleared(), stored(ACTIVITY_NO_TRAFFIC, 599 * SECOND),
-        f.probe_passed = LONG_AGO);
-    ROW(0, LOAD, NO_TRAFFIC, cleared(), stored(ACTIVITY_NO_TRAFFIC, 600 * SECOND), f.probe_passed = LONG_AGO);
-    ROW(0, LOAD, NO_TRAFFIC, unrouted(), f.abandoned = true, f.load_unknown = true, f.networked = false);
-    ROW(0, LOAD, NO_TRAFFIC, unrouted(), f.abandoned = true, f.blind_since = 0, f.activator_since = NEVER,
-        f.proxy = false);
+        f.measured.probe_passed = LONG_AGO);
+    ROW(0, LOAD, NO_TRAFFIC, cleared(), stored(ACTIVITY_NO_TRAFFIC, 600 * SECOND),
+        f.measured.probe_passed = LONG_AGO);
+    ROW(0, LOAD, NO_TRAFFIC, unrouted(), f.measured.abandoned = true, f.measured.load_unknown = true,
+        f.networked = false);
+    ROW(0, LOAD, NO_TRAFFIC, unrouted(), f.measured.abandoned = true, f.measured.blind_since = 0,
+        f.activator_since = NEVER, f.proxy = false);
 }
 
 TEST(each_step_of_a_rollout_starts_the_deadline_again)
@@ -290,11 +294,11 @@ TEST(the_activator_leaves_the_path_only_after_a_quiet_window)
     s = usual_settings(), f = usual_facts(&s), pods(2, 2), s.min_scale = 2, s.burst_capacity = 20;
     f.proxy = false;
     assert_false(plans_proxy());
-    f.demand.panic = 0.1;
+    f.measured.demand.panic = 0.1;
     assert_true(plans_proxy());
-    f.proxy = true, f.demand.panic = 0, f.demand.last_burst = NOW - 59 * SECOND;
+    f.proxy = true, f.measured.demand.panic = 0, f.measured.demand.last_burst = NOW - 59 * SECOND;
     assert_true(plans_proxy());
-    f.demand.last_burst = NOW - MINUTE;
+    f.measured.demand.last_burst = NOW - MINUTE;
     assert_false(plans_proxy());
     s.capacity = s.burst_capacity = INFINITY;
     assert_true(plans_proxy());

@@ -1,8 +1,8 @@
 /* Seeded random lives of one revision on a fake clock, through the real tracker and plan. */
 #include "unit.h"
 
-#include "scaling/tracker.h"
 #include "seeded.h"
+#include "tracker/tracker.h"
 #include "usual.h"
 
 enum { LIVES = 400, STORMY_SECONDS = 300, CALM_SECONDS = 1500, WATCHED_SECONDS = 100 };
@@ -63,20 +63,19 @@ static struct share maybe_share(struct dice *dice, int32_t least)
 
 static void choose_routes(struct life *life)
 {
-    struct standing *standing = &life->facts.standing;
+    struct route_state *routes = &life->facts.routes;
     bool routed = !one_in(&life->dice, 5);
 
-    standing->reachability = routed ? REACHABLE : UNREACHABLE;
-    standing->min = routed ? maybe_share(&life->dice, 1) : (struct share){0};
-    standing->max = routed ? maybe_share(&life->dice, 1) : (struct share){0};
-    standing->pin = routed ? maybe_share(&life->dice, 0) : (struct share){0};
+    routes->reachability = routed ? REACHABLE : UNREACHABLE;
+    routes->min = routed ? maybe_share(&life->dice, 1) : (struct share){0};
+    routes->max = routed ? maybe_share(&life->dice, 1) : (struct share){0};
+    routes->pin = routed ? maybe_share(&life->dice, 0) : (struct share){0};
 }
 
 static void start_tracker(struct life *life)
 {
     tracker_free(life->tracker);
-    life->tracker = tracker_new(&life->settings, (struct tracker_options){.hears_activators = true},
-                                life->facts.now.mono);
+    life->tracker = track(&life->facts, (struct tracker_options){.hears_activators = true});
 }
 
 static void restart(struct life *life)
@@ -103,14 +102,14 @@ static void storm(struct life *life)
 }
 
 /* Requests pass the activator only while it is in the path, or there is no pod. */
-static void measure(struct life *life)
+static void take_samples(struct life *life)
 {
     struct facts *f = &life->facts;
     struct load load = request_load(life->load, life->load);
     bool proxied = f->proxy || f->ready == 0;
     msec now = f->now.mono;
 
-    tracker_follow(life->tracker, f);
+    follow(life->tracker, f);
     if (proxied && life->load > 0 && tracker_report(life->tracker, now, 1, load))
         tracker_decide(life->tracker, now);
     if (!life->scrapes_fail)
@@ -119,7 +118,7 @@ static void measure(struct life *life)
     if (f->proxy)
         tracker_probe_passed(life->tracker, now);
     tracker_looked(life->tracker, now, !life->scrapes_fail && life->load == 0 ? PODS_IDLE : PODS_BUSY);
-    tracker_add_facts(life->tracker, f);
+    measure(life->tracker, f);
 }
 
 /* The order of precedence, written down a second time. */
@@ -127,15 +126,17 @@ static void check_bounds(const struct life *life, const struct plan *plan)
 {
     const struct facts *f = &life->facts;
     const struct settings *s = &life->settings;
-    const struct standing *standing = &f->standing;
-    int32_t floor = MAX(is_unreachable(f) ? 0 : s->min_scale, standing->min.pods);
+    const struct route_state *routes = &f->routes;
+    int32_t floor = MAX(is_unreachable(f) ? 0 : s->min_scale, routes->min.pods);
     int32_t ceiling =
-        MIN(s->max_scale ? s->max_scale : INT32_MAX, standing->max.route ? standing->max.pods : INT32_MAX);
-    int32_t for_load = f->demand.allowed ? MAX(f->demand.allowed, s->activation_scale) + s->spare_scale : 0;
+        MIN(s->max_scale ? s->max_scale : INT32_MAX, routes->max.route ? routes->max.pods : INT32_MAX);
+    int32_t for_load = f->measured.demand.allowed
+                           ? MAX(f->measured.demand.allowed, s->activation_scale) + s->spare_scale
+                           : 0;
 
-    if (standing->pin.route) {
-        REQUIRE(life, plan->replicas == standing->pin.pods ||
-                          (plan->rule == RULE_ACTIVATOR && standing->pin.pods == 0));
+    if (routes->pin.route) {
+        REQUIRE(life, plan->replicas == routes->pin.pods ||
+                          (plan->rule == RULE_ACTIVATOR && routes->pin.pods == 0));
         return;
     }
     REQUIRE(life, plan->replicas <= ceiling && plan->needed <= ceiling);
@@ -169,7 +170,7 @@ static void live(struct life *life, int seconds, bool stormy)
         life->facts.now.wall = life->facts.now.mono += SECOND;
         if (stormy)
             storm(life);
-        measure(life);
+        take_samples(life);
         plan_make(&plan, &life->facts);
         check_bounds(life, &plan);
         carry_out(life, &plan);
@@ -193,7 +194,7 @@ TEST(an_idle_revision_with_no_floor_reaches_zero)
 
         live_through_a_storm(&life, seed);
         life.load = life.settings.min_scale = 0;
-        life.facts.standing.min = life.facts.standing.pin = (struct share){0};
+        life.facts.routes.min = life.facts.routes.pin = (struct share){0};
         live(&life, CALM_SECONDS, false);
         REQUIRE(&life, life.facts.replicas == 0);
         tracker_free(life.tracker);

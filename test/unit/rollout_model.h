@@ -5,7 +5,7 @@
 #include "seeded.h"
 #include "usual.h"
 
-#include "scaling/rollout.h"
+#include "rollout/rollout.h"
 
 #define REVISIONS 3
 
@@ -96,20 +96,20 @@ static inline struct facts model_facts(const struct model *model, int which, str
     }
     facts.handover = handover;
     facts.now = (struct instant){model->now, model->now};
-    facts.standing.reachability = own_peer(&facts)->named || own->claimed ? REACHABLE : UNREACHABLE;
-    facts.standing.lineage = (struct lineage){.newest = which == seen->asked};
+    facts.routes.reachability = own_peer(&facts)->named || own->claimed ? REACHABLE : UNREACHABLE;
+    facts.routes.lineage = (struct lineage){.newest = which == seen->asked};
     for (int i = which + 1; i < REVISIONS; i++)
-        facts.standing.lineage.superseded |= seen->revisions[i].percent > 0;
+        facts.routes.lineage.superseded |= seen->revisions[i].percent > 0;
     if (model->service_min > 0 && peer_share(own_peer(&facts)) > 0)
-        facts.standing.min = (struct share){.route = "shop", .pods = model->service_min, .ends = NEVER};
+        facts.routes.min = (struct share){.route = "shop", .pods = model->service_min, .ends = NEVER};
     facts.replicas = own->replicas;
     facts.ready = own->ready;
     facts.failing_since = own->broken && own->starting > 0 ? own->broken_since : NEVER;
     facts.started_at = own->started_at;
     facts.activity = own->activity;
     facts.activity_since = own->activity_since;
-    facts.demand = model_demand(own);
-    facts.probe_passed = facts.pods_idle = model->now;
+    facts.measured.demand = model_demand(own);
+    facts.measured.probe_passed = facts.measured.pods_idle = model->now;
     return facts;
 }
 

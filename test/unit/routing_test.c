@@ -1,8 +1,8 @@
 /* Reachability, and each revision's part of a Service's bounds. */
 #include "unit.h"
 
-#include "scaling/routing.h"
-#include "scaling/split.h"
+#include "knative/split.h"
+#include "plan/routing.h"
 #include "seeded.h"
 
 #define TRAFFIC(...)                                                         \
@@ -23,17 +23,17 @@ static struct sibling find_green(const void *arg UNUSED, const char *name UNUSED
 
 static const struct routing BLUE = {.name = "blue", .revision = &RESERVE, .sibling = find_green};
 
-static struct standing under(struct routing routing, struct traffic spec, struct traffic status,
-                             const struct service_bounds *bounds)
+static struct route_state under(struct routing routing, struct traffic spec, struct traffic status,
+                                const struct service_bounds *bounds)
 {
-    struct standing standing = standing_begin(&routing);
+    struct route_state routes = route_state_begin(&routing);
 
-    standing_add(&standing, &routing, &(struct route){.object.name = "shop", .spec = spec, .status = status},
-                 bounds);
-    return standing;
+    route_state_add(&routes, &routing, &(struct route){.object.name = "shop", .spec = spec, .status = status},
+                    bounds);
+    return routes;
 }
 
-static struct standing at_percent(int32_t percent, const struct service_bounds *bounds)
+static struct route_state at_percent(int32_t percent, const struct service_bounds *bounds)
 {
     return under(BLUE, (struct traffic){0}, TRAFFIC({"blue", "", percent}, {"green", "", 100 - percent}),
                  bounds);
@@ -67,13 +67,13 @@ TEST(a_share_of_the_minimum_rounds_up)
 
 TEST(the_largest_share_among_routes_wins)
 {
-    struct standing standing = at_percent(50, BOUNDS(10, NO_BOUND, NO_BOUND));
+    struct route_state routes = at_percent(50, BOUNDS(10, NO_BOUND, NO_BOUND));
     struct route other = {.object.name = "other", .status = TRAFFIC({"blue", "", 100})};
 
-    standing_add(&standing, &BLUE, &other, BOUNDS(3, NO_BOUND, NO_BOUND));
-    assert_int_equal(standing.min.pods, 5);
-    standing_add(&standing, &BLUE, &other, BOUNDS(6, NO_BOUND, NO_BOUND));
-    assert_string_equal(standing.min.route, "other");
+    route_state_add(&routes, &BLUE, &other, BOUNDS(3, NO_BOUND, NO_BOUND));
+    assert_int_equal(routes.min.pods, 5);
+    route_state_add(&routes, &BLUE, &other, BOUNDS(6, NO_BOUND, NO_BOUND));
+    assert_string_equal(routes.min.route, "other");
 }
 
 TEST(a_maximum_lends_what_a_sibling_leaves)
@@ -98,13 +98,13 @@ TEST(a_pin_keeps_the_pods_of_a_revision_that_is_about_to_get_the_traffic)
 
 TEST(a_pin_spares_a_revision_that_serves_another_route)
 {
-    struct standing standing = at_percent(0, BOUNDS(NO_BOUND, NO_BOUND, 4));
+    struct route_state routes = at_percent(0, BOUNDS(NO_BOUND, NO_BOUND, 4));
 
-    assert_non_null(standing.pin.route);
-    assert_int_equal(standing.pin.pods, 0);
-    standing_add(&standing, &BLUE,
-                 &(struct route){.object.name = "other", .status = TRAFFIC({"blue", "", 100})}, UNBOUNDED);
-    assert_null(standing.pin.route);
+    assert_non_null(routes.pin.route);
+    assert_int_equal(routes.pin.pods, 0);
+    route_state_add(&routes, &BLUE,
+                    &(struct route){.object.name = "other", .status = TRAFFIC({"blue", "", 100})}, UNBOUNDED);
+    assert_null(routes.pin.route);
 }
 
 /* Each owner works out its own part alone, and yet the parts must add up. */

@@ -1,7 +1,7 @@
 /* Why pods are missing: what Kubernetes says, and when kpad reports it. */
 #include "unit.h"
 
-#include "scaling/shortage.h"
+#include "plan/shortage.h"
 #include "usual.h"
 
 static struct object *decode(enum kind kind, const char *text)
@@ -178,7 +178,7 @@ TEST(a_stored_condition_survives_a_restart_and_a_pause_between_crashes)
 TEST(a_maximum_is_reported_only_while_the_load_asks_for_more)
 {
     settings.max_scale = 3;
-    facts.demand.wanted = facts.demand.allowed = facts.demand.pods = 5;
+    facts.measured.demand.wanted = facts.measured.demand.allowed = facts.measured.demand.pods = 5;
 
     struct plan plan = plan_at(0, 3, 3);
 
@@ -188,7 +188,7 @@ TEST(a_maximum_is_reported_only_while_the_load_asks_for_more)
     assert_true(has_prefix(notice.message, "max-scale 3 (") && strstr(notice.message, "than the 5 pods"));
 
     settings.min_scale = 4;
-    facts.demand.wanted = facts.demand.allowed = facts.demand.pods = 3;
+    facts.measured.demand.wanted = facts.measured.demand.allowed = facts.measured.demand.pods = 3;
     plan = plan_at(32, 3, 3);
     assert_null(shortage_by_maximum(&shortage, &facts, &plan, NULL, &notice));
 }

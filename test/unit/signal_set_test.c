@@ -1,7 +1,7 @@
 /* Signals through the tracker and the plan, on a fake clock. The Deployment follows each plan at once. */
 #include "unit.h"
 
-#include "scaling/tracker.h"
+#include "tracker/tracker.h"
 #include "usual.h"
 
 /* What goes on for some seconds. */
@@ -28,7 +28,7 @@ static int begin(UNUSED void **state)
     s = usual_settings();
     s.signals = "use=0.7";
     f = usual_facts(&s);
-    tracker = tracker_new(&s, (struct tracker_options){.hears_activators = true}, f.now.mono);
+    tracker = track(&f, (struct tracker_options){.hears_activators = true});
     warnings = 0;
     return 0;
 }
@@ -60,11 +60,11 @@ static void play(int line, struct phase phase)
     for (int second = 0; second < phase.seconds; second++) {
         f.now.mono += SECOND;
         f.ready = MAX(0, f.replicas - phase.starting);
-        tracker_follow(tracker, &f);
+        follow(tracker, &f);
         tracker_report(tracker, f.now.mono, 1, request_load(phase.concurrency, phase.rps));
         sample_signals(&phase);
         tracker_tick(tracker, f.now.mono);
-        tracker_add_facts(tracker, &f);
+        measure(tracker, &f);
         plan_make(&plan, &f);
         if (phase.steady && plan.replicas != f.replicas)
             fail_msg("line %d: went from %d to %d after %d s", line, f.replicas, plan.replicas, second);
@@ -116,7 +116,7 @@ TEST(only_requests_decide_between_0_and_1)
     assert_int_equal(plan.activity, ACTIVITY_NO_TRAFFIC);
     f.replicas = 0;
     PLAY(60, .totals = {99}, .steady = true, .replicas = 0);
-    assert_true(tracker_may_sleep(&f));
+    assert_true(may_sleep(&f));
 }
 
 TEST(under_a_minimum_they_count_without_requests)
@@ -125,7 +125,7 @@ TEST(under_a_minimum_they_count_without_requests)
     PLAY(130, .totals = {2.6}, .replicas = 4, .rule = "signal");
     PLAY(130, .totals = {0.5}, .replicas = 1, .rule = "min-scale");
     PLAY(130, .totals = {2.6}, .replicas = 4);
-    f.standing.reachability = UNREACHABLE;
+    f.routes.reachability = UNREACHABLE;
     PLAY(4, .totals = {2.6}, .replicas = 4, .rule = "activator");
     assert_int_equal(plan.activity, ACTIVITY_NO_TRAFFIC);
 }
@@ -187,7 +187,7 @@ TEST(they_panic_within_the_rate_and_the_maximum)
     PLAY(70, .concurrency = 1, .totals = {0.1}, .replicas = 1);
     PLAY(1, .concurrency = 1, .totals = {70}, .replicas = 1);
     PLAY(1, .concurrency = 1, .totals = {70}, .replicas = 2, .rule = "signal");
-    assert_true(f.demand.panicking);
+    assert_true(f.measured.demand.panicking);
     PLAY(6, .concurrency = 1, .totals = {70}, .replicas = 6, .rule = "max-scale");
 }
 
@@ -209,7 +209,7 @@ TEST(an_edited_list_applies_at_once_and_loses_no_pod_meanwhile)
     PLAY(10, .concurrency = 1, .totals = {NAN}, .steady = true, .replicas = 4);
     s.signals = NULL;
     PLAY(10, .concurrency = 1, .replicas = 1);
-    assert_null(f.signals);
+    assert_null(f.measured.signals);
 }
 
 TEST(a_value_of_any_size_gives_a_count)

@@ -2,9 +2,9 @@
 #include "unit.h"
 
 #include "base/text_file.h"
-#include "scaling/goal_summary.h"
-#include "scaling/succession.h"
-#include "scaling/summary.h"
+#include "goal/summary.h"
+#include "summary/summary.h"
+#include "summary/takeover.h"
 #include "usual.h"
 
 #define SAMPLE "test/fuzz/corpus/summary/version-1.json"
@@ -60,7 +60,8 @@ TEST(the_sample_of_version_1_is_read_and_written_back)
     assert_mark(&summary, MEMORY_EARLIER_LOAD, 0, 6, 15 * MINUTE);
     assert_mark(&summary, MEMORY_UNKNOWN_LOAD, 0, 7, 30 * MINUTE);
 
-    char *again = summary_write(&summary.past, summary.goal, UID, &facts);
+    struct view view = plain_view(&facts);
+    char *again = summary_write(&summary.past, summary.learned, UID, &view);
 
     assert_string_equal(again, sample);
     free(again);
@@ -68,15 +69,22 @@ TEST(the_sample_of_version_1_is_read_and_written_back)
     free(sample);
 }
 
+/* Returns what the goal has learned, or NULL. */
+static const struct goal_state *learn_from(const char *summary, const char *uid)
+{
+    struct settings settings = {.wait_goal = {0.99, SECOND}};
+    struct autoscaler autoscaler = {.object.uid = uid, .summary = summary};
+
+    slot_follow(&usual_slot, &settings);
+    return takeover_learned(&usual_slot, &autoscaler, true, when_written()) ? usual_slot.state : NULL;
+}
+
 TEST(the_sample_of_version_1_teaches_the_wait_goal)
 {
     char *sample = read_sample();
-    struct goal_state *goal = succession_goal(sample, UID, when_written());
 
-    assert_non_null(goal);
-    assert_true(goal->model.start.mean == 42);
-    assert_null(succession_goal(sample, "another", when_written()));
-    free(goal);
+    assert_true(learn_from(sample, UID)->model.start.mean == 42);
+    assert_null(learn_from(sample, "another"));
     free(sample);
 }
 
@@ -86,11 +94,7 @@ TEST(a_wait_goal_that_had_pods_expects_another_request)
 
     for (int load = 0; load <= 1; load++) {
         strstr(sample, "\"load\":")[strlen("\"load\":")] = (char)('0' + load);
-
-        struct goal_state *goal = succession_goal(sample, UID, when_written());
-
-        assert_int_equal(goal->model.has_had_request, load);
-        free(goal);
+        assert_int_equal(learn_from(sample, UID)->model.has_had_request, load);
     }
     free(sample);
 }

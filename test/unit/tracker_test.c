@@ -2,7 +2,7 @@
  */
 #include "unit.h"
 
-#include "scaling/tracker.h"
+#include "tracker/tracker.h"
 #include "usual.h"
 
 /* What goes on for some seconds. */
@@ -39,7 +39,7 @@ static int end(UNUSED void **state)
 
 static void start(struct tracker_options options)
 {
-    tracker = tracker_new(&s, options, f.now.mono);
+    tracker = track(&f, options);
 }
 
 /* Returns whether the pods were scraped. */
@@ -65,16 +65,18 @@ static void play(int line, struct phase phase)
     if (!tracker)
         start((struct tracker_options){.hears_activators = true});
     f.ready = f.replicas = phase.ready;
-    tracker_follow(tracker, &f);
+    follow(tracker, &f);
     for (msec ends = f.now.mono + phase.seconds * SECOND; f.now.mono < ends;) {
         f.now.mono += SCRAPE_LEAD;
         scrapes += !phase.frozen && play_step(&phase, f.now.mono);
     }
-    tracker_add_facts(tracker, &f);
-    if (f.demand.pods != phase.pods || scrapes != phase.scrapes || (f.blind_since != NEVER) != phase.blind ||
-        f.load_unknown != phase.unknown || tracker_may_sleep(&f) != phase.may_sleep)
-        fail_msg("line %d: %d pods, %d scrapes, blind %d, unknown %d, may sleep %d", line, f.demand.pods,
-                 scrapes, f.blind_since != NEVER, f.load_unknown, tracker_may_sleep(&f));
+    measure(tracker, &f);
+    if (f.measured.demand.pods != phase.pods || scrapes != phase.scrapes ||
+        (f.measured.blind_since != NEVER) != phase.blind || f.measured.load_unknown != phase.unknown ||
+        may_sleep(&f) != phase.may_sleep)
+        fail_msg("line %d: %d pods, %d scrapes, blind %d, unknown %d, may sleep %d", line,
+                 f.measured.demand.pods, scrapes, f.measured.blind_since != NEVER, f.measured.load_unknown,
+                 may_sleep(&f));
 }
 
 #define FOR(...) play(__LINE__, (struct phase){__VA_ARGS__})
@@ -95,7 +97,7 @@ TEST(ticks_follow_the_phase_with_a_scrape_just_before_each_decision)
                  {2600, {.scrape = true}}, {2700, {.decided = true}}, {3600, {.scrape = true}}};
 
     start((struct tracker_options){.phase = 700, .hears_activators = true});
-    tracker_follow(tracker, &f);
+    follow(tracker, &f);
     for (size_t i = 0; i < COUNT_OF(TICKS); i++) {
         struct tick early = tracker_tick(tracker, NOW + TICKS[i].at - 1);
 
@@ -119,9 +121,9 @@ TEST(three_failed_rounds_make_it_blind_and_one_answer_ends_that)
 {
     FOR(2, .ready = 1, .scrapes_fail = true, .scrapes = 2, .unknown = true);
     FOR(1, .ready = 1, .scrapes_fail = true, .scrapes = 1, .blind = true);
-    assert_string_equal(f.scrape_error, "refused");
+    assert_string_equal(f.measured.scrape_error, "refused");
     FOR(1, .ready = 1, .direct = 15, .pods = 2, .scrapes = 1);
-    assert_null(f.scrape_error);
+    assert_null(f.measured.scrape_error);
 }
 
 TEST(pods_are_not_scraped_while_the_activator_sees_all)
@@ -150,11 +152,11 @@ TEST(pods_from_before_that_cannot_be_scraped_are_not_waited_for)
 TEST(an_unrouted_revision_is_abandoned_once_no_request_can_be_left)
 {
     s.burst_capacity = -1;
-    f.standing.reachability = UNREACHABLE;
+    f.routes.reachability = UNREACHABLE;
     FOR(359, .ready = 1);
-    assert_false(f.abandoned);
+    assert_false(f.measured.abandoned);
     FOR(1, .ready = 1);
-    assert_true(f.abandoned);
+    assert_true(f.measured.abandoned);
 }
 
 TEST(requests_on_unready_pods_count_once)
@@ -162,11 +164,11 @@ TEST(requests_on_unready_pods_count_once)
     FOR(2, .ready = 1, .direct = 10, .pods = 1, .scrapes = 2);
     tracker_scraped_unready(tracker, f.now.mono, 45, 15);
     FOR(2, .ready = 1, .direct = 10, .pods = 3, .scrapes = 2);
-    assert_float_equal(f.demand.stable, (10 + 10 + 40 + 40 + 40) / 5.0, 1e-6);
-    assert_int_equal(f.unready_busy_until, NOW + 2 * SECOND + f.request_timeout);
+    assert_float_equal(f.measured.demand.stable, (10 + 10 + 40 + 40 + 40) / 5.0, 1e-6);
+    assert_int_equal(f.measured.unready_busy_until, NOW + 2 * SECOND + f.request_timeout);
     tracker_scraped_unready(tracker, f.now.mono, 0, 0);
-    tracker_add_facts(tracker, &f);
-    assert_int_equal(f.unready_busy_until, LONG_AGO);
+    measure(tracker, &f);
+    assert_int_equal(f.measured.unready_busy_until, LONG_AGO);
 }
 
 TEST(a_pod_that_turns_unready_under_load_is_busy_until_it_is_asked)
@@ -174,19 +176,19 @@ TEST(a_pod_that_turns_unready_under_load_is_busy_until_it_is_asked)
     FOR(2, .ready = 1, .scrapes = 2);
     tracker_pod_turned_unready(tracker, f.now.mono);
     FOR(2, .ready = 1, .direct = 10, .pods = 1, .scrapes = 2);
-    assert_int_equal(f.unready_busy_until, LONG_AGO);
+    assert_int_equal(f.measured.unready_busy_until, LONG_AGO);
     tracker_pod_turned_unready(tracker, f.now.mono);
     FOR(2, .ready = 1, .direct = 10, .pods = 1, .scrapes = 2);
-    assert_int_equal(f.unready_busy_until, NOW + 4 * SECOND + f.request_timeout);
+    assert_int_equal(f.measured.unready_busy_until, NOW + 4 * SECOND + f.request_timeout);
     FOR(2, .ready = 1, .direct = 10, .pods = 1, .scrapes = 2);
-    assert_int_equal(f.unready_busy_until, LONG_AGO);
+    assert_int_equal(f.measured.unready_busy_until, LONG_AGO);
 }
 
 TEST(without_reports_the_pods_speak_for_the_proxied_load)
 {
     s.burst_capacity = -1;
     start((struct tracker_options){0});
-    tracker_follow(tracker, &f);
+    follow(tracker, &f);
     tracker_scraped(tracker, NOW, request_load(30, 0), request_load(30, 0));
     tracker_decide(tracker, NOW);
     FOR(4, .ready = 3, .direct = 30, .pods = 3, .scrapes = 4);
@@ -197,7 +199,7 @@ TEST(seconds_that_the_process_slept_through_were_not_idle)
     FOR(10, .ready = 4, .direct = 40, .pods = 4, .scrapes = 10);
     FOR(40, .ready = 4, .frozen = true, .pods = 4);
     FOR(2, .ready = 4, .direct = 40, .pods = 4, .scrapes = 3);
-    assert_float_equal(f.demand.stable, 40, 1e-6);
+    assert_float_equal(f.measured.demand.stable, 40, 1e-6);
 }
 
 TEST(a_panic_keeps_its_peak_for_a_stable_window)

@@ -1,7 +1,8 @@
 /* The settings and facts that tests of the scaling core start from. */
 #pragma once
 
-#include "scaling/plan.h"
+#include "plan/plan.h"
+#include "tracker/tracker.h"
 
 #define NOW (1000 * SECOND)
 
@@ -20,26 +21,56 @@ static inline struct settings usual_settings(void)
 /* A routed revision that started long ago, and is active on one idle pod. */
 static inline struct facts usual_facts(const struct settings *settings)
 {
-    return (struct facts){
+    struct facts facts = {
         .now = {NOW, NOW},
         .settings = settings,
-        .standing = {.reachability = REACHABLE, .lineage = {.newest = true}, .next_change = NEVER},
-        .demand = {.sampled = true, .last_wanted = LONG_AGO, .last_load = LONG_AGO, .last_burst = LONG_AGO},
+        .routes = {.reachability = REACHABLE, .lineage = {.newest = true}, .next_change = NEVER},
+        .measured = NOTHING_MEASURED,
         .request_timeout = 5 * MINUTE,
         .replicas = 1,
         .ready = 1,
         .failing_since = NEVER,
         .last_progress = LONG_AGO,
-        .unready_busy_until = LONG_AGO,
-        .blind_since = NEVER,
         .started_at = -24 * HOUR,
         .activity = ACTIVITY_ACTIVE,
         .networked = true,
         .proxy = true,
         .inherited = {0, LONG_AGO},
-        .probe_passed = LONG_AGO,
-        .heard = LONG_AGO,
-        .pods_idle = LONG_AGO,
-        .pods_silent = LONG_AGO,
     };
+
+    facts.measured.demand.sampled = true;
+    return facts;
+}
+
+/* A tracker, driven by facts as the collector drives it. The slot of the last one stays for the next. */
+static struct policy_slot usual_slot;
+
+static inline struct tracker *track(const struct facts *facts, struct tracker_options options)
+{
+    struct view view = plan_view(facts);
+
+    slot_clear(&usual_slot);
+    slot_follow(&usual_slot, facts->settings);
+    return tracker_new(&usual_slot, &view, options);
+}
+
+static inline void follow(struct tracker *tracker, const struct facts *facts)
+{
+    struct view view = plan_view(facts);
+
+    tracker_follow(tracker, &view);
+}
+
+static inline void measure(const struct tracker *tracker, struct facts *facts)
+{
+    struct view view = plain_view(facts);
+
+    facts->measured = tracker_measure(tracker, &usual_slot, &view);
+}
+
+static inline bool may_sleep(const struct facts *facts)
+{
+    struct view view = plain_view(facts);
+
+    return tracker_may_sleep(&view, &facts->measured.demand);
 }
