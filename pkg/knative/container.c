@@ -1,6 +1,6 @@
 #include "knative/container.h"
 
-#include "base/quantity.h"
+#include "knative/footprint.h"
 #include "knative/words.h"
 
 #define DEFAULT_PORT 8080
@@ -16,18 +16,6 @@ static const cJSON *find_serving(const cJSON *containers)
     return cJSON_GetArrayItem(containers, 0);
 }
 
-/* Kubernetes takes the limit for a request that is not given. */
-static double request_of(const cJSON *container, const char *resource)
-{
-    const cJSON *request = JSON_AT(container, "resources", "requests", resource);
-    const cJSON *given = request ? request : JSON_AT(container, "resources", "limits", resource);
-    double amount;
-
-    if (cJSON_IsNumber(given))
-        return given->valuedouble;
-    return parse_quantity(json_text(given), &amount) ? amount : 0;
-}
-
 const struct serving_container *serving_container_decode(struct arena *arena, const cJSON *spec)
 {
     const cJSON *json = find_serving(JSON_AT(spec, "containers"));
@@ -37,8 +25,8 @@ const struct serving_container *serving_container_decode(struct arena *arena, co
     *container = (struct serving_container){
         .name = keep_text(arena, JSON_AT(json, "name")),
         .port = port > 0 && port <= UINT16_MAX ? port : DEFAULT_PORT,
-        .cpu_request = request_of(json, "cpu"),
-        .memory_request = request_of(json, "memory"),
+        .cpu_request = container_request(json, "cpu"),
+        .memory_request = container_request(json, "memory"),
     };
     return container;
 }

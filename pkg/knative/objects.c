@@ -113,6 +113,7 @@ static void decode_revision(struct object *object, const cJSON *json, UNUSED str
                               : streq(state, "pending") ? ROUTING_PENDING
                                                         : ROUTING_UNSET;
     revision->request_timeout = timeout > 0 ? timeout * SECOND : DEFAULT_REQUEST_TIMEOUT;
+    revision->footprint = footprint_decode(&object->arena, JSON_AT(json, "spec"));
     if (pairs_get(revision->annotations, SIGNALS_ANNOTATION))
         revision->container = serving_container_decode(&object->arena, JSON_AT(json, "spec"));
 }

@@ -4,6 +4,7 @@
 
 #include "base/pairs.h"
 #include "knative/container.h"
+#include "knative/footprint.h"
 #include "knative/object.h"
 #include "knative/pod.h"
 #include "knative/replica_failure.h"
@@ -45,6 +46,7 @@ struct revision {
     enum routing_state routing_state;
     msec request_timeout;
     const struct serving_container *container; /* NULL unless it is annotated with signals */
+    const struct footprint *footprint;         /* may be NULL */
 };
 
 struct deployment {

@@ -28,16 +28,22 @@ static const char *const COMMON_WORDS[] = {
     "apps/v1",
     "Deployment",
     "http1",
+    "cpu",
+    "memory",
+    "nvidia.com/gpu",
 };
 
-const char *keep_text(struct arena *arena, const cJSON *string)
+const char *keep_word(struct arena *arena, const char *text)
 {
-    const char *text = json_text(string);
-
     for (size_t i = 0; i < COUNT_OF(COMMON_WORDS); i++)
         if (*text == *COMMON_WORDS[i] && streq(text, COMMON_WORDS[i]))
             return COMMON_WORDS[i];
     return arena_strdup(arena, text);
+}
+
+const char *keep_text(struct arena *arena, const cJSON *string)
+{
+    return keep_word(arena, json_text(string));
 }
 
 const char *keep_quote(struct arena *arena, const char *message)

@@ -9,6 +9,7 @@
 /* Returns the text of a JSON string, or "", valid for as long as the arena. The words that nearly every
  * object holds take no room in it. */
 const char *keep_text(struct arena *arena, const cJSON *string);
+const char *keep_word(struct arena *arena, const char *text);
 
 /* The same for a message that is to be quoted, which is cut if it is long. */
 const char *keep_quote(struct arena *arena, const char *message);

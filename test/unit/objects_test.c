@@ -104,6 +104,29 @@ TEST(tags_are_kept_apart_from_the_shares_and_still_name_their_revisions)
     assert_int_equal(route_percent(route, "c"), UNSTATED);
 }
 
+TEST(a_pods_requests_are_counted_as_the_scheduler_counts_them)
+{
+    put(KIND_REVISION, "", 0,
+        "\"spec\":{\"nodeSelector\":{\"gpu-type\":\"a100\"},\"containers\":["
+        "{\"resources\":{\"requests\":{\"cpu\":\"500m\"},\"limits\":{\"cpu\":4,\"nvidia.com/gpu\":\"2\"}}},"
+        "{\"resources\":{\"limits\":{\"nvidia.com/gpu\":1,\"memory\":\"1Gi\"}}}],"
+        "\"initContainers\":[{\"restartPolicy\":\"Always\",\"resources\":{\"requests\":{\"cpu\":1}}},"
+        "{\"resources\":{\"requests\":{\"memory\":\"2Gi\"}}}]}");
+
+    const struct footprint *footprint = store_find_revision(cache.store, "n/x")->revision->footprint;
+
+    assert_true(footprint_amount(footprint, "nvidia.com/gpu") == 3);
+    assert_true(footprint_amount(footprint, "cpu") == 1.5);
+    assert_true(footprint_amount(footprint, "memory") == 0x1p31);
+    assert_true(footprint_amount(footprint, "pods") == 1);
+    assert_true(footprint_amount(footprint, "amd.com/gpu") == 0);
+    assert_true(footprint_selects(footprint, (struct pairs){&(struct pair){"gpu-type", "a100"}, 1}));
+    assert_false(footprint_selects(footprint, (struct pairs){&(struct pair){"gpu-type", "h100"}, 1}));
+
+    put(KIND_REVISION, "", 0, "\"spec\":{\"containers\":[{\"resources\":{}}]}");
+    assert_null(store_find_revision(cache.store, "n/x")->revision->footprint);
+}
+
 #define CASE(test) cmocka_unit_test_setup_teardown(test, begin, end)
 
 int main(void)
@@ -113,6 +136,7 @@ int main(void)
         CASE(the_third_crash_and_an_invalid_name_count_at_once),
         CASE(a_relabelled_pod_leaves_its_revision),
         CASE(tags_are_kept_apart_from_the_shares_and_still_name_their_revisions),
+        CASE(a_pods_requests_are_counted_as_the_scheduler_counts_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
