@@ -8,6 +8,7 @@
 #include <utlist.h>
 
 #include "base/clock.h"
+#include "base/env.h"
 #include "commands.h"
 #include "knative/resources.h"
 #include "kube/watch.h"
@@ -175,7 +176,7 @@ int cleanup_main(int argc, char **argv)
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
     struct kube_options options = {.read_only = true};
-    const char *namespace = getenv("SYSTEM_NAMESPACE");
+    const char *namespace = env_get("SYSTEM_NAMESPACE");
     struct err err;
 
     for (int flag; (flag = getopt_long(argc, argv, ":n:h", FLAGS, NULL)) != -1;) {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/env.h"
 #include "base/log.h"
 #include "base/parse.h"
 #include "usage.h"
@@ -97,13 +98,6 @@ static const struct option FLAGS[] = {
     {"skip_log_headers", optional_argument, NULL, FLAG_IGNORED},
     {0},
 };
-
-static const char *variable_or(const char *name, const char *fallback)
-{
-    const char *value = getenv(name);
-
-    return value && *value ? value : fallback;
-}
 
 static bool read_rate(double *rate, const char *name, const char *text, struct err *err)
 {
@@ -202,7 +196,7 @@ static const char *find_cluster_domain(char *domain, size_t size)
 
 static bool require(const char **value, const char *name, const char *meaning, struct err *err)
 {
-    *value = variable_or(name, *value);
+    *value = env_or(name, *value);
     return *value || err_set(err, "%s is not set; it gives %s", name, meaning);
 }
 
@@ -213,10 +207,10 @@ static bool read_environment(struct daemon_options *options, struct err *err)
     /* A dry run takes no Lease, so it needs no identity. */
     if (controller->dry_run)
         controller->pod_name = "kpad-dry-run", controller->pod_ip = "127.0.0.1";
-    controller->logging_config = variable_or("CONFIG_LOGGING_NAME", "config-logging");
-    controller->observability_config = variable_or("CONFIG_OBSERVABILITY_NAME", "config-observability");
-    controller->election_config = variable_or("CONFIG_LEADERELECTION_NAME", "config-leader-election");
-    controller->cluster_domain = variable_or(
+    controller->logging_config = env_or("CONFIG_LOGGING_NAME", "config-logging");
+    controller->observability_config = env_or("CONFIG_OBSERVABILITY_NAME", "config-observability");
+    controller->election_config = env_or("CONFIG_LEADERELECTION_NAME", "config-leader-election");
+    controller->cluster_domain = env_or(
         "CLUSTER_DOMAIN", find_cluster_domain(options->cluster_domain, sizeof options->cluster_domain));
     return require(&controller->namespace, "SYSTEM_NAMESPACE", "Knative's namespace, usually knative-serving",
                    err) &&
@@ -233,8 +227,8 @@ int daemon_options_read(struct daemon_options *options, int argc, char **argv)
     *options = (struct daemon_options){
         .controller = {.version = KPAD_VERSION, .port = DEFAULT_PORT, .peer_port = DEFAULT_PEER_PORT}};
     if (!read_explain_address(options, DEFAULT_EXPLAIN_ADDRESS, &err) ||
-        !read_rate(&controller->qps, "KUBE_API_QPS", variable_or("KUBE_API_QPS", "0"), &err) ||
-        !read_rate(&controller->burst, "KUBE_API_BURST", variable_or("KUBE_API_BURST", "0"), &err))
+        !read_rate(&controller->qps, "KUBE_API_QPS", env_or("KUBE_API_QPS", "0"), &err) ||
+        !read_rate(&controller->burst, "KUBE_API_BURST", env_or("KUBE_API_BURST", "0"), &err))
         return fail("%s", err.text);
     /* Go's flags take one dash or two. */
     for (int flag; (flag = getopt_long_only(argc, argv, ":", FLAGS, NULL)) != -1;) {

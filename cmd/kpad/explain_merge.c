@@ -2,6 +2,8 @@
 
 #include <utlist.h>
 
+#include "explain_members.h"
+
 /* cJSON links the members of an array as utlist does: the first one's `prev` is the last. */
 void json_sort(cJSON *array, int (*compare)(const cJSON *a, const cJSON *b))
 {
@@ -34,11 +36,6 @@ static int compare_names(const cJSON *a, const cJSON *b)
 static int owned_first(const cJSON *a, const cJSON *b)
 {
     return cJSON_IsTrue(JSON_AT(b, "owned")) - cJSON_IsTrue(JSON_AT(a, "owned"));
-}
-
-static double number(const cJSON *json, const char *key)
-{
-    return JSON_AT(json, key) ? cJSON_GetNumberValue(JSON_AT(json, key)) : 0;
 }
 
 static int most_pod_hours_first(const cJSON *a, const cJSON *b)

@@ -2,27 +2,13 @@
 
 #include <stdio.h>
 
-#include "base/buf.h"
+#include "base/text_file.h"
 #include "base/times.h"
+#include "explain_members.h"
 #include "explain_merge.h"
 
 /* Each way to zero passes several rules for a moment. They would be listed with 0.000 pod-hours. */
 #define LEAST_SHOWN 0.0005
-
-static const char *text(const cJSON *json, const char *key)
-{
-    return json_text(JSON_AT(json, key));
-}
-
-/* Ends the line. A reason may quote what a pod has said. */
-static void print_safely(const char *foreign)
-{
-    struct buf safe = {0};
-
-    buf_put_printable(&safe, foreign);
-    puts(buf_text(&safe));
-    buf_free(&safe);
-}
 
 /* Of the column that holds NAMESPACE/NAME. */
 static int key_width(const cJSON *revisions)
@@ -72,7 +58,7 @@ static void print_entry(const cJSON *entry, int width)
         printf("from %d to %d: ", json_int32(JSON_AT(entry, "from"), 0), json_int32(JSON_AT(entry, "to"), 0));
     else
         printf("%s: ", text(entry, "event"));
-    print_safely(text(entry, "reason"));
+    print_line(stdout, "%s", text(entry, "reason"));
 }
 
 void explain_print_history(const cJSON *answer)
@@ -91,11 +77,6 @@ void explain_print_history(const cJSON *answer)
     cJSON_Delete(timeline);
 }
 
-static double pod_hours(const cJSON *json)
-{
-    return cJSON_GetNumberValue(JSON_AT(json, "podHours"));
-}
-
 static void print_wasteful(const cJSON *revision, int width)
 {
     char *key = key_of_revision(revision);
@@ -105,11 +86,12 @@ static void print_wasteful(const cJSON *revision, int width)
 
     cJSON_ArrayForEach (rule, JSON_AT(revision, "waste"))
         pods += json_int32(JSON_AT(rule, "podsNow"), 0);
-    printf("%-*s  %9.3f  %8d  ", width, key, pod_hours(revision), pods);
+    printf("%-*s  %9.3f  %8d  ", width, key, number(revision, "podHours"), pods);
     cJSON_ArrayForEach (rule, JSON_AT(revision, "waste")) {
-        if (*separator && pod_hours(rule) < LEAST_SHOWN && json_int32(JSON_AT(rule, "podsNow"), 0) == 0)
+        if (*separator && number(rule, "podHours") < LEAST_SHOWN &&
+            json_int32(JSON_AT(rule, "podsNow"), 0) == 0)
             continue;
-        printf("%s%s %.3f", separator, text(rule, "rule"), pod_hours(rule));
+        printf("%s%s %.3f", separator, text(rule, "rule"), number(rule, "podHours"));
         separator = ", ";
     }
     puts(*separator ? "" : "-");
@@ -125,7 +107,7 @@ void explain_print_waste(const cJSON *answer)
     printf("%-*s  %9s  %8s  %s\n", width, "REVISION", "POD-HOURS", "PODS NOW", "KEPT BY");
     cJSON_ArrayForEach (revision, revisions) {
         print_wasteful(revision, width);
-        total += pod_hours(revision);
+        total += number(revision, "podHours");
     }
     printf("\n%.3f pod-hours were not needed by the load since %s.\n", total, text(answer, "since"));
 }
@@ -137,6 +119,6 @@ void explain_print_verdict(const cJSON *answer)
     printf("%s.\n", text(verdict, "summary"));
     cJSON_ArrayForEach (difference, JSON_AT(verdict, "differences")) {
         printf("  %s\n    for example ", text(difference, "summary"));
-        print_safely(text(difference, "example"));
+        print_line(stdout, "%s", text(difference, "example"));
     }
 }

@@ -6,38 +6,18 @@
 #include <string.h>
 
 #include "base/buf.h"
-#include "base/json.h"
 #include "base/mem.h"
+#include "explain_members.h"
 
 #define LABEL_WIDTH 12
 #define TEXT_WIDTH 96
 
-static const char *text(const cJSON *json, const char *key)
-{
-    return json_text(JSON_AT(json, key));
-}
-
-static double number(const cJSON *json, const char *key)
-{
-    return cJSON_GetNumberValue(JSON_AT(json, key));
-}
-
-static bool flag(const cJSON *json, const char *key)
-{
-    return cJSON_IsTrue(JSON_AT(json, key));
-}
-
 /* Prints a label and its text, wrapped between words. */
 PRINTF_LIKE(2, 3) static void row(const char *label, const char *format, ...)
 {
-    struct buf raw = {0}, safe = {0};
-    va_list arguments;
+    char *safe = make_printable(FORMATTED(format));
 
-    va_start(arguments, format);
-    buf_vprintf(&raw, format, arguments);
-    va_end(arguments);
-    buf_put_printable(&safe, buf_text(&raw));
-    for (const char *rest = buf_text(&safe); *rest; label = "") {
+    for (const char *rest = safe; *rest; label = "") {
         size_t length = strlen(rest);
         const char *space = length > TEXT_WIDTH ? memrchr(rest, ' ', TEXT_WIDTH) : NULL;
 
@@ -45,8 +25,7 @@ PRINTF_LIKE(2, 3) static void row(const char *label, const char *format, ...)
         printf("  %-*s%.*s\n", LABEL_WIDTH, label, (int)length, rest);
         rest += length + (rest[length] == ' ');
     }
-    buf_free(&raw);
-    buf_free(&safe);
+    free(safe);
 }
 
 static void print_load(const cJSON *load)

@@ -3,18 +3,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/buf.h"
+#include "base/text_file.h"
 #include "knative/resources.h"
 #include "settings/settings.h"
 
-static void print_line(const struct object *object, const char *what, const char *detail)
+static void list(const struct object *object, const char *what, const char *detail)
 {
-    struct buf safe = {0};
-
-    buf_put_printable(&safe, detail);
-    printf("%s %s/%s: %s %s\n", RESOURCES[object->kind].kind, object->namespace, object->name, what,
-           buf_text(&safe));
-    buf_free(&safe);
+    print_line(stdout, "%s %s/%s: %s %s", RESOURCES[object->kind].kind, object->namespace, object->name, what,
+               detail);
 }
 
 static int list_ignored(const struct object *object, struct pairs settings)
@@ -23,7 +19,7 @@ static int list_ignored(const struct object *object, struct pairs settings)
 
     for (size_t i = 0; i < settings.count; i++) {
         if (settings_stock_ignores(settings.items[i].key)) {
-            print_line(object, "Knative ignores", settings.items[i].key);
+            list(object, "Knative ignores", settings.items[i].key);
             count++;
         }
     }
@@ -32,7 +28,7 @@ static int list_ignored(const struct object *object, struct pairs settings)
 
 static void print_refusal(void *arg, UNUSED enum finding finding, UNUSED const char *key, const char *message)
 {
-    print_line(arg, "Knative's autoscaler would not start:", message);
+    list(arg, "Knative's autoscaler would not start:", message);
 }
 
 int leftovers_list_settings(const struct object *object)
@@ -60,7 +56,7 @@ static void remove_conditions(cJSON *status, const struct object *object)
         const char *type = object->conditions.items[i].type;
 
         if (condition_is_own(type)) {
-            print_line(object, "has kpad's condition", type);
+            list(object, "has kpad's condition", type);
             edits[count++] = (struct condition_edit){.type = type};
         }
     }
@@ -73,7 +69,7 @@ static void remove_status_annotation(cJSON *status, const struct object *object,
 {
     cJSON *annotations = cJSON_GetObjectItem(status, "annotations");
 
-    print_line(object, "has kpad's status annotation", key);
+    list(object, "has kpad's status annotation", key);
     cJSON_AddNullToObject(annotations ? annotations : cJSON_AddObjectToObject(status, "annotations"), key);
 }
 
@@ -100,7 +96,7 @@ char *leftovers_list_marks(const struct object *object)
     if (object->kind == KIND_POD && ((const struct pod *)object)->cost_owner == COST_OWN) {
         cJSON *annotations = cJSON_AddObjectToObject(metadata, "annotations");
 
-        print_line(object, "has kpad's", ANNOTATION_DELETION_COST);
+        list(object, "has kpad's", ANNOTATION_DELETION_COST);
         cJSON_AddNullToObject(annotations, ANNOTATION_DELETION_COST);
         cJSON_AddNullToObject(annotations, ANNOTATION_OWN_COST);
     }

@@ -2,42 +2,26 @@
 
 #include <getopt.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "base/buf.h"
+#include "base/text_file.h"
 #include "commands.h"
-
-PRINTF_LIKE(1, 0) static void complain(const char *format, va_list arguments)
-{
-    struct buf raw = {0}, line = {0};
-
-    buf_vprintf(&raw, format, arguments);
-    buf_put_printable(&line, buf_text(&raw));
-    fprintf(stderr, "kpad: %s", buf_text(&line));
-    buf_free(&raw);
-    buf_free(&line);
-}
 
 int fail(const char *format, ...)
 {
-    va_list arguments;
+    char *message = FORMATTED(format);
 
-    va_start(arguments, format);
-    complain(format, arguments);
-    va_end(arguments);
-    fputc('\n', stderr);
+    print_line(stderr, "kpad: %s", message);
+    free(message);
     return EXIT_FAILURE;
 }
 
 int usage_error(const char *command, const char *format, ...)
 {
-    va_list arguments;
+    char *message = FORMATTED(format);
 
-    va_start(arguments, format);
-    complain(format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "; see kpad %s%s--help\n", command ? command : "", command ? " " : "");
+    fail("%s; see kpad %s%s--help", message, command ? command : "", command ? " " : "");
+    free(message);
     return EXIT_USAGE;
 }
 

@@ -1,9 +1,8 @@
 #include "base/arena.h"
 
+#include <glib.h>
 #include <stdalign.h>
 #include <stdint.h>
-
-#include "base/mem.h"
 
 enum { BLOCK_SIZE = 1000 };
 
@@ -57,6 +56,20 @@ const char *arena_strdup(struct arena *arena, const char *text)
 {
     size_t size = strlen(text) + 1;
     return size == 1 ? "" : memcpy(carve(arena, size, 1), text, size);
+}
+
+const char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    char *text = FORMATTED(format);
+    const char *kept = arena_strdup(arena, text);
+    free(text);
+    return kept;
+}
+
+char *arena_trimmed(struct arena *arena, const char *text)
+{
+    text = text ? text : "";
+    return g_strstrip(memcpy(arena_alloc(arena, strlen(text) + 1, 1), text, strlen(text)));
 }
 
 void arena_free(struct arena arena)

@@ -1,7 +1,7 @@
 /* Memory for one small object and its strings, freed all at once. Zero-initialise it. */
 #pragma once
 
-#include <stddef.h>
+#include "base/mem.h"
 
 struct arena {
     struct arena_block *newest;
@@ -9,6 +9,9 @@ struct arena {
 
 void *arena_alloc(struct arena *arena, size_t count, size_t size); /* zeroed */
 const char *arena_strdup(struct arena *arena, const char *text);
+const char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+/* A copy without the space around it, which may be cut up. NULL gives "". */
+char *arena_trimmed(struct arena *arena, const char *text);
 /* Takes the arena by value, so that it may live inside its own memory. */
 void arena_free(struct arena arena);
 

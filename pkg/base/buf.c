@@ -85,6 +85,14 @@ void buf_put_printable(struct buf *buf, const char *text)
     put_escaped(buf, text, "");
 }
 
+char *make_printable(char *text)
+{
+    struct buf safe = {0};
+    buf_put_printable(&safe, text);
+    free(text);
+    return buf_take(&safe);
+}
+
 const char *buf_text(const struct buf *buf)
 {
     return buf->data ? buf->data : "";

@@ -1,8 +1,6 @@
 /* A growing byte buffer. Zero-initialise it; set `limit` when a peer decides how much goes in. */
 #pragma once
 
-#include <stdarg.h>
-
 #include "base/mem.h"
 
 struct buf {
@@ -21,6 +19,8 @@ bool buf_vprintf(struct buf *buf, const char *format, va_list args) PRINTF_LIKE(
 /* Foreign text, made safe for where it goes. Bytes that are not UTF-8 become U+FFFD. */
 void buf_put_json(struct buf *buf, const char *text);      /* a JSON string, with its quotes */
 void buf_put_printable(struct buf *buf, const char *text); /* one line without control characters */
+/* Frees `text`, and returns its printable form, which the caller frees. */
+char *make_printable(char *text);
 
 /* Never NULL; valid until the buffer changes. */
 const char *buf_text(const struct buf *buf);

@@ -3,10 +3,12 @@
 
 #include <stdlib.h>
 
-/* NULL if it is not set or is empty, which Knative treats alike. */
-static inline const char *env_get(const char *name)
+/* `fallback` if the variable is not set or is empty, which Knative treats alike. */
+static inline const char *env_or(const char *name, const char *fallback)
 {
     const char *value = getenv(name);
 
-    return value && *value ? value : NULL;
+    return value && *value ? value : fallback;
 }
+
+#define env_get(name) env_or(name, NULL)

@@ -14,10 +14,9 @@ bool err_set(struct err *err, const char *format, ...)
 
 bool err_prefix(struct err *err, const char *format, ...)
 {
-    struct err cause = *err, context;
-    va_list args;
-    va_start(args, format);
-    vsnprintf(context.text, sizeof context.text, format, args);
-    va_end(args);
-    return err_set(err, "%s: %s", context.text, cause.text);
+    struct err cause = *err;
+    char *context = FORMATTED(format);
+    err_set(err, "%s: %s", context, cause.text);
+    free(context);
+    return false;
 }

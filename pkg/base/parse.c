@@ -1,6 +1,7 @@
 #include "base/parse.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <math.h>
 #include <strings.h>
 
@@ -39,11 +40,10 @@ static bool read_whole(const char **at, uint64_t most, uint64_t *whole)
 
 bool parse_int32(const char *text, int32_t *value)
 {
-    bool negative = read_sign(&text);
-    uint64_t whole;
-    if (!*text || !read_whole(&text, (uint64_t)INT32_MAX + negative, &whole) || *text)
+    gint64 number;
+    if (!g_ascii_string_to_signed(text, 10, INT32_MIN, INT32_MAX, &number, NULL))
         return false;
-    *value = (int32_t)(negative ? -(int64_t)whole : (int64_t)whole);
+    *value = (int32_t)number;
     return true;
 }
 

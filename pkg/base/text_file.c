@@ -1,24 +1,16 @@
 #include "base/text_file.h"
 
 #include <errno.h>
-#include <iconv.h>
-#include <stdint.h>
-#include <stdio.h>
+#include <glib.h>
 
 #include "base/buf.h"
 
 /* iconv takes the byte order from the mark. */
 static bool put_utf16(struct buf *out, const char *bytes, size_t length)
 {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return false;
-    size_t capacity = 2 * length, room = capacity;
-    char *text = xcalloc(capacity, 1), *from = (char *)bytes, *to = text;
-    bool whole = iconv(converter, &from, &length, &to, &room) != (size_t)-1;
-    buf_append(out, text, capacity - room);
-    free(text);
-    iconv_close(converter);
+    char *text = g_convert(bytes, (gssize)length, "UTF-8", "UTF-16", NULL, &length, NULL);
+    bool whole = text && buf_append(out, text, length);
+    g_free(text);
     return whole;
 }
 
@@ -86,4 +78,11 @@ char *text_read_file(const char *path, size_t limit_mib, struct err *err)
 const char *text_file_name(const char *path)
 {
     return streq(path, "-") ? "standard input" : path;
+}
+
+void print_line(FILE *out, const char *format, ...)
+{
+    char *line = make_printable(FORMATTED(format));
+    fprintf(out, "%s\n", line);
+    free(line);
 }

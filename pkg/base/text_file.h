@@ -1,6 +1,8 @@
 /* Text files as people save them. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/err.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf" /* in UTF-8 */
@@ -12,3 +14,6 @@ char *text_decode(const char *bytes, size_t length, struct err *err);
 char *text_read_file(const char *path, size_t limit_mib, struct err *err);
 /* What messages call a path. */
 const char *text_file_name(const char *path);
+
+/* Prints one line and ends it. Control characters are escaped, so the arguments may be anyone's text. */
+void print_line(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);

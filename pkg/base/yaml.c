@@ -1,6 +1,6 @@
 #include "base/yaml.h"
 
-#include <uthash.h>
+#include <glib.h>
 #include <yaml.h>
 
 #include "base/buf.h"
@@ -13,20 +13,12 @@ enum {
     EXPANSION_LIMIT_MIB = 16, /* of memory, for all the copies that anchors and aliases make */
 };
 
-/* An entry in an index of a document's anchors, or of a mapping's keys. */
-struct named {
-    cJSON *node;
-    bool merged; /* a key that came by << */
-    UT_hash_handle hh;
-    char name[];
-};
-
 struct reader {
     yaml_parser_t parser;
-    yaml_event_t event;    /* the one being read */
-    const char *text;      /* what the parser has: a JSON value, or the rest of the file */
-    int first_line;        /* of that text */
-    struct named *anchors; /* own their nodes, since a merge takes the original apart */
+    yaml_event_t event;  /* the one being read */
+    const char *text;    /* what the parser has: a JSON value, or the rest of the file */
+    int first_line;      /* of that text */
+    GHashTable *anchors; /* copies of their nodes, since a merge takes the original apart */
     size_t nodes, expanded_bytes;
     const struct yaml_listener *listener; /* may be NULL */
     struct err *err;
@@ -53,35 +45,6 @@ static cJSON *at_line(cJSON *node, int line)
     return node;
 }
 
-static struct named *index_find(struct named *index, const char *name)
-{
-    struct named *entry;
-    HASH_FIND_STR(index, name, entry);
-    return entry;
-}
-
-static struct named *index_add(struct named **index, const char *name, cJSON *node)
-{
-    size_t length = strlen(name);
-    struct named *entry = xcalloc(1, sizeof *entry + length + 1);
-    memcpy(entry->name, name, length + 1);
-    entry->node = node;
-    HASH_ADD_KEYPTR(hh, *index, entry->name, length, entry);
-    return entry;
-}
-
-static void index_free(struct named **index, bool with_nodes)
-{
-    struct named *entry = *index;
-    HASH_CLEAR(hh, *index);
-    for (struct named *next; entry; entry = next) {
-        next = entry->hh.next;
-        if (with_nodes)
-            cJSON_Delete(entry->node);
-        free(entry);
-    }
-}
-
 static int current_line(const struct reader *reader)
 {
     return reader->first_line + (int)reader->event.start_mark.line;
@@ -99,16 +62,13 @@ static int count_lines(const char *text, size_t length)
 PRINTF_LIKE(4, 5)
 static bool tell(struct reader *reader, enum yaml_verdict verdict, int line, const char *format, ...)
 {
-    struct buf message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buf_vprintf(&message, format, arguments);
-    va_end(arguments);
+    char *message = FORMATTED(format);
+
     if (reader->listener)
-        reader->listener->hear(reader->listener->arg, verdict, line, buf_text(&message));
+        reader->listener->hear(reader->listener->arg, verdict, line, message);
     if (verdict == YAML_UNREADABLE)
-        err_set(reader->err, "line %d: %s", line, buf_text(&message));
-    buf_free(&message);
+        err_set(reader->err, "line %d: %s", line, message);
+    free(message);
     return false;
 }
 
@@ -162,9 +122,9 @@ static cJSON *copy_node(struct reader *reader, const cJSON *node, int depth)
 static cJSON *read_alias(struct reader *reader, int depth)
 {
     const char *name = (const char *)reader->event.data.alias.anchor;
-    const struct named *anchor = index_find(reader->anchors, name);
+    const cJSON *anchor = g_hash_table_lookup(reader->anchors, name);
     if (anchor)
-        return copy_node(reader, anchor->node, depth);
+        return copy_node(reader, anchor, depth);
     GIVE_UP(reader, "the alias *%s follows no complete anchor &%s", name, name);
     return NULL;
 }
@@ -208,25 +168,23 @@ static cJSON *read_sequence(struct reader *reader, int depth)
 
 struct mapping {
     cJSON *object;
-    struct named *keys;
+    GHashTable *members, *merged; /* by their keys: all, and those that came by << */
 };
 
 /* The later value wins even when it comes by <<, where YAML itself would keep the mapping's own. */
 static void set_member(struct reader *reader, struct mapping *mapping, const char *key, cJSON *value,
                        int merge_line)
 {
-    struct named *entry = index_find(mapping->keys, key);
-    if (entry && !entry->merged)
+    cJSON *earlier = g_hash_table_lookup(mapping->members, key);
+    if (earlier && !g_hash_table_remove(mapping->merged, key))
         tell(reader, YAML_DOUBTFUL, merge_line ? merge_line : yaml_line(value),
              "the key \"%.80s\" is already on line %d, and kubectl takes the later value%s", key,
-             yaml_line(entry->node), merge_line ? "; put << first to keep the earlier" : "");
-    if (entry)
-        cJSON_Delete(cJSON_DetachItemViaPointer(mapping->object, entry->node));
-    else
-        entry = index_add(&mapping->keys, key, NULL);
-    entry->node = value;
-    entry->merged = merge_line != 0;
-    cJSON_AddItemToObject(mapping->object, entry->name, value);
+             yaml_line(earlier), merge_line ? "; put << first to keep the earlier" : "");
+    cJSON_AddItemToObject(mapping->object, key, value);
+    g_hash_table_replace(mapping->members, value->string, value);
+    if (merge_line)
+        g_hash_table_add(mapping->merged, value->string);
+    cJSON_Delete(cJSON_DetachItemViaPointer(mapping->object, earlier));
 }
 
 static bool merge_mapping(struct reader *reader, struct mapping *mapping, cJSON *source, int line)
@@ -282,11 +240,14 @@ static bool read_member(struct reader *reader, struct mapping *mapping, int dept
 
 static cJSON *read_mapping(struct reader *reader, int depth)
 {
-    struct mapping mapping = {.object = at_line(cJSON_CreateObject(), current_line(reader))};
+    struct mapping mapping = {at_line(cJSON_CreateObject(), current_line(reader)),
+                              g_hash_table_new(g_str_hash, g_str_equal),
+                              g_hash_table_new(g_str_hash, g_str_equal)};
     bool ok = advance(reader);
     while (ok && reader->event.type != YAML_MAPPING_END_EVENT)
         ok = read_member(reader, &mapping, depth) && advance(reader);
-    index_free(&mapping.keys, false);
+    g_hash_table_unref(mapping.members);
+    g_hash_table_unref(mapping.merged);
     if (ok)
         return mapping.object;
     cJSON_Delete(mapping.object);
@@ -296,14 +257,9 @@ static cJSON *read_mapping(struct reader *reader, int depth)
 static bool set_anchor(struct reader *reader, const char *name, const cJSON *node)
 {
     cJSON *copy = copy_node(reader, node, 0);
-    if (!copy)
-        return false;
-    struct named *anchor = index_find(reader->anchors, name);
-    if (!anchor)
-        anchor = index_add(&reader->anchors, name, NULL);
-    cJSON_Delete(anchor->node);
-    anchor->node = copy;
-    return true;
+    if (copy)
+        g_hash_table_replace(reader->anchors, xstrdup(name), copy);
+    return copy;
 }
 
 /* Reads the node that starts at the current event, and stops at its last. */
@@ -343,8 +299,9 @@ static cJSON *read_document(struct reader *reader)
     if (start->data.document_start.version_directive)
         tell(reader, YAML_REFUSED, current_line(reader), "kubectl refuses a %%YAML line; remove it");
 
+    reader->anchors = g_hash_table_new_full(g_str_hash, g_str_equal, free, (GDestroyNotify)cJSON_Delete);
     cJSON *document = advance(reader) ? read_node(reader, 0) : NULL;
-    index_free(&reader->anchors, true);
+    g_hash_table_unref(reader->anchors);
     if (document && !cJSON_IsNull(document) && yaml_line(document) == separator)
         tell(reader, YAML_REFUSED, separator, "kubectl refuses anything but a comment after ---");
     return document;

@@ -2,16 +2,13 @@
 
 #include "base/buf.h"
 #include "base/clock.h"
+#include "base/text_file.h"
 #include "settings/service_settings.h"
 #include "settings/table.h"
 
 static void print_row(FILE *out, const char *name, const char *value, const char *source)
 {
-    struct buf safe = {0};
-
-    buf_put_printable(&safe, value);
-    fprintf(out, "  %-40s %-12s %s\n", name, buf_text(&safe), source);
-    buf_free(&safe);
+    print_line(out, "  %-40s %-12s %s", name, value, source);
 }
 
 static bool is_headline(enum setting setting)
@@ -116,18 +113,13 @@ void effective_print(FILE *out, const struct manifests *manifests, const struct 
     const struct workload plain = {.has_revision = true,
                                    .container_concurrency = manifests->default_concurrency,
                                    .concurrency_is_default = true};
-    struct buf title = {0}, safe = {0};
 
     if (workload)
-        buf_printf(&title, "%s %s%s%s%s%s (%s:%d)", workload->kind, workload->namespace,
+        print_line(out, "%s %s%s%s%s%s (%s:%d)", workload->kind, workload->namespace,
                    *workload->namespace ? "/" : "", workload->name, workload->component ? ", " : "",
                    workload->component ? workload->component : "", workload->file, workload->line);
     else
-        buf_puts(&title, "A revision without annotations");
-    buf_put_printable(&safe, buf_text(&title));
-    fprintf(out, "%s\n", buf_text(&safe));
-    buf_free(&title);
-    buf_free(&safe);
+        print_line(out, "A revision without annotations");
     workload = workload ? workload : &plain;
     if (workload->has_revision)
         print_revision(out, manifests, workload, all);

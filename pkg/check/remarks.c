@@ -2,6 +2,8 @@
 
 #include <utlist.h>
 
+#include "base/text_file.h"
+
 struct remark *remarks_add(struct remark **list, struct arena *arena, const char *file, int line,
                            enum finding finding, const char *message)
 {
@@ -37,15 +39,10 @@ static const char *severity_of(const struct remark *remark)
 
 void remark_print(FILE *out, const struct remark *remark)
 {
-    struct buf line = {0};
-
-    buf_put_printable(&line, remark->file);
     if (remark->line)
-        buf_printf(&line, ":%d", remark->line);
-    buf_printf(&line, ": %s: ", severity_of(remark));
-    buf_put_printable(&line, remark->message);
-    fprintf(out, "%s\n", buf_text(&line));
-    buf_free(&line);
+        print_line(out, "%s:%d: %s: %s", remark->file, remark->line, severity_of(remark), remark->message);
+    else
+        print_line(out, "%s: %s: %s", remark->file, severity_of(remark), remark->message);
 }
 
 void remark_put_json(struct buf *out, const struct remark *remark)

@@ -4,49 +4,13 @@
 
 #include "check/scalar.h"
 
-PRINTF_LIKE(4, 0)
-static void add_remark(struct review *review, const cJSON *node, enum finding finding, const char *format,
-                       va_list arguments)
+void review_remark(struct review *review, const cJSON *node, enum finding finding, const char *format, ...)
 {
-    struct buf message = {0};
+    char *message = FORMATTED(format);
 
-    buf_vprintf(&message, format, arguments);
     remarks_add(&review->manifests->remarks, &review->manifests->arena, review->manifest->file,
-                yaml_line(node ? node : review->manifest->json), finding, buf_text(&message));
-    buf_free(&message);
-}
-
-void review_error(struct review *review, const cJSON *node, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    add_remark(review, node, FINDING_ERROR, format, arguments);
-    va_end(arguments);
-}
-
-void review_warning(struct review *review, const cJSON *node, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    add_remark(review, node, FINDING_WARNING, format, arguments);
-    va_end(arguments);
-}
-
-const char *review_keep(struct review *review, const char *format, ...)
-{
-    struct buf text = {0};
-    va_list arguments;
-
-    va_start(arguments, format);
-    buf_vprintf(&text, format, arguments);
-    va_end(arguments);
-
-    const char *kept = arena_strdup(&review->manifests->arena, buf_text(&text));
-
-    buf_free(&text);
-    return kept;
+                yaml_line(node ? node : review->manifest->json), finding, message);
+    free(message);
 }
 
 static const char *type_of(const cJSON *node)
@@ -201,8 +165,6 @@ void report_in_map(void *arg, enum finding finding, const char *key, const char 
     const struct map_findings *where = arg;
     const cJSON *node = string_map_node(where->map, key);
 
-    if (finding == FINDING_ERROR)
-        review_error(where->review, node ? node : where->map->whole, "%s", message);
-    if (finding == FINDING_WARNING)
-        review_warning(where->review, node ? node : where->map->whole, "%s", message);
+    if (finding == FINDING_ERROR || finding == FINDING_WARNING)
+        review_remark(where->review, node ? node : where->map->whole, finding, "%s", message);
 }

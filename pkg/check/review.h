@@ -47,9 +47,11 @@ struct string_map {
 
 /* review.c: remarks, and values as the API server takes them. What is taken lives in the manifests' arena. */
 
-void review_error(struct review *review, const cJSON *node, const char *format, ...) PRINTF_LIKE(3, 4);
-void review_warning(struct review *review, const cJSON *node, const char *format, ...) PRINTF_LIKE(3, 4);
-const char *review_keep(struct review *review, const char *format, ...) PRINTF_LIKE(2, 3);
+void review_remark(struct review *review, const cJSON *node, enum finding finding, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+#define review_error(review, node, ...) review_remark(review, node, FINDING_ERROR, __VA_ARGS__)
+#define review_warning(review, node, ...) review_remark(review, node, FINDING_WARNING, __VA_ARGS__)
+#define review_keep(review, ...) arena_printf(&(review)->manifests->arena, __VA_ARGS__)
 
 /* Each of these accepts NULL, and reports a node of another type. */
 bool expect_map(struct review *review, const cJSON *node);

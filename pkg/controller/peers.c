@@ -1,6 +1,7 @@
 #include "controller/peers.h"
 
 #include "buckets/certificates.h"
+#include "net/host_port.h"
 #include "net/identity.h"
 
 struct peers {
@@ -77,13 +78,12 @@ void peers_free(struct peers *peers)
 /* A holder takes questions on the host where it takes reports, at ws://HOST:PORT. */
 static void add_holder(cJSON *addresses, struct bucket_holder holder, int port)
 {
-    const char *url = holder.urls[0];
+    struct host_port reports;
 
-    if (!url || JSON_AT(addresses, holder.name))
+    if (!holder.urls[0] || JSON_AT(addresses, holder.name) || !host_port_of_url(&reports, holder.urls[0]))
         return;
 
-    const char *host = url + strlen("ws://");
-    char *address = xasprintf("%.*s:%d", (int)(strrchr(host, ':') - host), host, port);
+    char *address = host_port_format(reports.host, port);
 
     cJSON_AddStringToObject(addresses, holder.name, address);
     free(address);

@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 
-#include "base/buf.h"
 #include "base/parse.h"
 #include "knative/words.h"
 
@@ -37,18 +36,15 @@ static enum pod_state state_of(const struct object *object, const cJSON *status)
 PRINTF_LIKE(4, 5)
 static void blame(struct pod *pod, enum cause cause, const char *quote, const char *format, ...)
 {
-    struct buf detail = {0};
-    va_list arguments;
-
     if (cause >= pod->cause)
         return;
-    va_start(arguments, format);
-    buf_vprintf(&detail, format, arguments);
-    va_end(arguments);
-    buf_printf(&detail, "%s%s", *quote ? ": " : ".", quote);
+
+    char *gist = FORMATTED(format), *detail = xasprintf("%s%s%s", gist, *quote ? ": " : ".", quote);
+
     pod->cause = cause;
-    pod->detail = keep_quote(&pod->object.arena, buf_text(&detail));
-    buf_free(&detail);
+    pod->detail = keep_quote(&pod->object.arena, detail);
+    free(detail);
+    free(gist);
 }
 
 /* The image as the user wrote it: a status may hold only the runtime's identifier. */

@@ -97,9 +97,8 @@ static void fail(struct kube_call *call, const char *cause)
 static void describe_refusal(const struct kube_call *call, int status, const cJSON *body, struct buf *text)
 {
     const char *message = json_text(JSON_AT(body, "message"));
-    char *excerpt = xstrndup(*message ? message : buf_text(&call->reply), 400);
-    buf_printf(text, "HTTP %d: ", status);
-    buf_put_printable(text, excerpt);
+    char *excerpt = make_printable(xstrndup(*message ? message : buf_text(&call->reply), 400));
+    buf_printf(text, "HTTP %d: %s", status, excerpt);
     free(excerpt);
     if (status == 401)
         buf_puts(text, "; check the token or certificate");

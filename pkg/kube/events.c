@@ -159,10 +159,8 @@ void kube_events_record(struct kube_events *events, const struct kube_event *eve
     struct series *series = series_of(events, history, event, now.wall);
     series->count++;
 
-    char *cut = xstrndup(event->message, MESSAGE_LIMIT);
-    struct buf message = {0};
-    buf_put_printable(&message, cut);
-    struct arena arena = arena_of_size(sizeof(struct queued) + message.length + USUAL_NAMES);
+    char *message = make_printable(xstrndup(event->message, MESSAGE_LIMIT));
+    struct arena arena = arena_of_size(sizeof(struct queued) + strlen(message) + USUAL_NAMES);
     struct queued *item = arena_alloc(&arena, 1, sizeof *item);
     *item =
         (struct queued){.event = *event, .series = *series, .last = now.wall, .exists = series->count > 1};
@@ -170,10 +168,9 @@ void kube_events_record(struct kube_events *events, const struct kube_event *eve
     item->event.name = arena_strdup(&arena, event->name);
     item->event.uid = arena_strdup(&arena, event->uid);
     item->event.reason = arena_strdup(&arena, event->reason);
-    item->event.message = arena_strdup(&arena, buf_text(&message));
+    item->event.message = arena_strdup(&arena, message);
     item->arena = arena;
-    buf_free(&message);
-    free(cut);
+    free(message);
     DL_APPEND(events->queue, item);
     events->queued++;
     send_next(events);

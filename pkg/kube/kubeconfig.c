@@ -8,7 +8,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/buf.h"
+#include "base/env.h"
 #include "base/yaml.h"
 
 #define SERVICE_ACCOUNT_DIR "/var/run/secrets/kubernetes.io/serviceaccount"
@@ -33,21 +33,11 @@ struct entry {
     const char *path;
 };
 
-PRINTF_LIKE(2, 3) static const char *keep(struct loader *loader, const char *format, ...)
-{
-    struct buf text = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&text, format, args);
-    va_end(args);
-    const char *kept = arena_strdup(&loader->config->arena, buf_text(&text));
-    buf_free(&text);
-    return kept;
-}
+#define KEEP(loader, ...) arena_printf(&(loader)->config->arena, __VA_ARGS__)
 
 static const char *text_of(struct loader *loader, const cJSON *fields, const char *key)
 {
-    return keep(loader, "%s", json_text(JSON_AT(fields, key)));
+    return KEEP(loader, "%s", json_text(JSON_AT(fields, key)));
 }
 
 static bool is_true(const cJSON *scalar)
@@ -60,8 +50,8 @@ static const char *beside(struct loader *loader, const char *file, const char *p
 {
     const char *slash = strrchr(file, '/');
     if (!*path || *path == '/' || !slash)
-        return keep(loader, "%s", path);
-    return keep(loader, "%.*s/%s", (int)(slash - file), file, path);
+        return KEEP(loader, "%s", path);
+    return KEEP(loader, "%.*s/%s", (int)(slash - file), file, path);
 }
 
 static bool add_file(struct loader *loader, const char *path, bool required)
@@ -83,12 +73,12 @@ static bool add_files(struct loader *loader, const char *explicit)
 {
     if (explicit && *explicit)
         return add_file(loader, explicit, true);
-    const char *list = getenv("KUBECONFIG"), *home = getenv("HOME");
-    if (!list || !*list)
-        return !home || add_file(loader, keep(loader, "%s/.kube/config", home), false);
+    const char *list = env_get("KUBECONFIG"), *home = getenv("HOME");
+    if (!list)
+        return !home || add_file(loader, KEEP(loader, "%s/.kube/config", home), false);
     while (*list) {
         size_t length = strcspn(list, ":");
-        if (length && !add_file(loader, keep(loader, "%.*s", (int)length, list), false))
+        if (length && !add_file(loader, KEEP(loader, "%.*s", (int)length, list), false))
             return false;
         list += length + (list[length] == ':');
     }
@@ -98,7 +88,7 @@ static bool add_files(struct loader *loader, const char *explicit)
 /* The first file that defines a name wins. */
 static bool find_entry(struct loader *loader, const char *kind, const char *name, struct entry *entry)
 {
-    const char *plural = keep(loader, "%ss", kind);
+    const char *plural = KEEP(loader, "%ss", kind);
     for (size_t i = 0; i < loader->file_count; i++) {
         const cJSON *item;
         cJSON_ArrayForEach (item, JSON_AT(loader->files[i].documents->child, plural)) {
@@ -137,7 +127,7 @@ static bool load_pem(struct loader *loader, struct entry entry, const char *key,
 {
     assert(entry.path);
     source->file = beside(loader, entry.path, json_text(JSON_AT(entry.fields, key)));
-    const char *data = decode_base64(loader, json_text(JSON_AT(entry.fields, keep(loader, "%s-data", key))));
+    const char *data = decode_base64(loader, json_text(JSON_AT(entry.fields, KEEP(loader, "%s-data", key))));
     source->data = data ? data : "";
     if (!data)
         return err_set(loader->err, "%s: %s-data is not base64", entry.path, key);
@@ -182,7 +172,7 @@ static const char *exec_info(struct loader *loader, const cJSON *exec, const cJS
                 cJSON_AddStringToObject(about, shared[i], json_text(JSON_AT(cluster, shared[i])));
     }
     char *text = json_finish(info);
-    const char *variable = keep(loader, "KUBERNETES_EXEC_INFO=%s", text);
+    const char *variable = KEEP(loader, "KUBERNETES_EXEC_INFO=%s", text);
     free(text);
     return variable;
 }
@@ -210,14 +200,13 @@ static bool load_exec(struct loader *loader, struct entry user, const cJSON *clu
     exec->arguments = next;
     *next++ = exec->command;
     cJSON_ArrayForEach (item, arguments)
-        *next++ = keep(loader, "%s", json_text(item));
-    *next = NULL;
+        *next++ = KEEP(loader, "%s", json_text(item));
 
     next = exec->environment = arena_alloc(arena, (size_t)cJSON_GetArraySize(variables) + 2, sizeof *next);
-    *next++ = exec_info(loader, fields, cluster);
+
     cJSON_ArrayForEach (item, variables)
-        *next++ = keep(loader, "%s=%s", json_text(JSON_AT(item, "name")), json_text(JSON_AT(item, "value")));
-    *next = NULL;
+        *next++ = KEEP(loader, "%s=%s", json_text(JSON_AT(item, "name")), json_text(JSON_AT(item, "value")));
+    *next = exec_info(loader, fields, cluster);
     return true;
 }
 
@@ -254,14 +243,14 @@ static bool load_user(struct loader *loader, struct entry user, const cJSON *clu
 static bool load_in_cluster(struct loader *loader, const struct kube_options *options)
 {
     struct kubeconfig *config = loader->config;
-    const char *host = getenv("KUBERNETES_SERVICE_HOST"), *port = getenv("KUBERNETES_SERVICE_PORT");
-    if (!host || !*host || !port || !*port)
+    const char *host = env_get("KUBERNETES_SERVICE_HOST"), *port = env_get("KUBERNETES_SERVICE_PORT");
+    if (!host || !port)
         return err_set(loader->err, "found no cluster: pass --kubeconfig, set KUBECONFIG, or run in a pod "
                                     "(KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT are not both set)");
     const char *directory = options->service_account_dir ? options->service_account_dir : SERVICE_ACCOUNT_DIR;
-    config->server = keep(loader, strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s", host, port);
-    config->token_file = keep(loader, "%s/token", directory);
-    config->authority.file = keep(loader, "%s/ca.crt", directory);
+    config->server = KEEP(loader, strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s", host, port);
+    config->token_file = KEEP(loader, "%s/token", directory);
+    config->authority.file = KEEP(loader, "%s/ca.crt", directory);
     if (access(config->authority.file, R_OK) != 0)
         return err_set(loader->err, "cannot read %s: %s", config->authority.file, strerror(errno));
     return true;
@@ -294,7 +283,7 @@ static bool load(struct loader *loader, const struct kube_options *options)
     while (length > 0 && config->server[length - 1] == '/')
         length--;
     const char *scheme = strstr(config->server, "://") ? "" : "https://";
-    config->server = keep(loader, "%s%.*s", scheme, (int)length, config->server);
+    config->server = KEEP(loader, "%s%.*s", scheme, (int)length, config->server);
 
     /* Credentials never travel in the clear. */
     name = json_text(JSON_AT(context.fields, "user"));

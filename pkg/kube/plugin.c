@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,28 +111,15 @@ static void on_deadline(struct ev_loop *loop UNUSED, ev_timer *timer, int events
     finish(run, NULL, &err);
 }
 
-static bool is_overridden(const char *variable, const char *const *overrides)
+/* The caller frees it with g_strfreev. */
+static char **merged_environment(const char *const *overrides)
 {
-    size_t length = strcspn(variable, "=") + 1;
-    for (; *overrides; overrides++)
-        if (!strncmp(variable, *overrides, length))
-            return true;
-    return false;
-}
-
-/* The caller frees the array, not its strings. */
-static const char **merged_environment(const char *const *overrides)
-{
-    size_t inherited = 0, count = 0;
-    while (environ[inherited])
-        inherited++;
-    while (overrides[count])
-        count++;
-    const char **merged = xcalloc(inherited + count + 1, sizeof *merged);
-    memcpy(merged, overrides, count * sizeof *merged);
-    for (size_t i = 0; i < inherited; i++)
-        if (!is_overridden(environ[i], overrides))
-            merged[count++] = environ[i];
+    char **merged = g_get_environ();
+    for (; *overrides; overrides++) {
+        char **pair = g_strsplit(*overrides, "=", 2);
+        merged = g_environ_setenv(merged, pair[0], pair[1], true);
+        g_strfreev(pair);
+    }
     return merged;
 }
 
@@ -142,10 +130,10 @@ static int spawn(const struct exec_config *config, int output, pid_t *pid)
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    const char **environment = merged_environment(config->environment);
-    int error = posix_spawnp(pid, config->command, &actions, NULL, (char *const *)config->arguments,
-                             (char *const *)environment);
-    free(environment);
+    char **environment = merged_environment(config->environment);
+    int error =
+        posix_spawnp(pid, config->command, &actions, NULL, (char *const *)config->arguments, environment);
+    g_strfreev(environment);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }

@@ -1,7 +1,5 @@
 #include "metrics/monitoring.h"
 
-#include <glib.h>
-
 #include "base/env.h"
 #include "base/log.h"
 #include "metrics/otlp_exporter.h"
@@ -73,14 +71,6 @@ static bool export_by_otlp(struct monitoring *monitoring, struct ev_loop *loop, 
     return true;
 }
 
-/* Without the space around it, as Knative reads it. The caller frees it. */
-static char *protocol_of(struct pairs observability, const char *key)
-{
-    const char *value = pairs_get(observability, key);
-
-    return g_strstrip(xstrdup(value ? value : ""));
-}
-
 static bool is_off(const char *protocol)
 {
     return !*protocol || streq(protocol, "none");
@@ -90,8 +80,9 @@ struct monitoring *monitoring_new(struct ev_loop *loop, const struct metric_sour
                                   const char *bind_address, struct pairs observability)
 {
     struct monitoring *monitoring = xcalloc(1, sizeof *monitoring);
-    char *metrics = protocol_of(observability, "metrics-protocol");
-    char *tracing = protocol_of(observability, "tracing-protocol");
+    struct arena scratch = {0};
+    const char *metrics = arena_trimmed(&scratch, pairs_get(observability, "metrics-protocol"));
+    const char *tracing = arena_trimmed(&scratch, pairs_get(observability, "tracing-protocol"));
     struct err err;
     bool ok = true;
 
@@ -117,8 +108,7 @@ struct monitoring *monitoring_new(struct ev_loop *loop, const struct metric_sour
                     "keep the setting for the traces of requests, which do not pass through kpad, and set "
                     "loglevel.autoscaler to debug in config-logging to follow its work",
                     tracing);
-    free(metrics);
-    free(tracing);
+    arena_free(scratch);
     return monitoring;
 }
 

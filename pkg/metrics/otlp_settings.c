@@ -56,21 +56,13 @@ static bool read_url(struct otlp_settings *settings, const char *source, const c
                    source, text);
 }
 
-/* A copy that may be cut up. Accepts NULL. */
-static char *trimmed(struct otlp_settings *settings, const char *text)
-{
-    size_t length = text ? strlen(text) : 0;
-
-    return g_strstrip(memcpy(arena_alloc(&settings->arena, length + 1, 1), text ? text : "", length));
-}
-
 static bool read_endpoint(struct otlp_settings *settings, struct pairs observability, struct err *err)
 {
     const char *variable = EXPORTER_VARIABLE("ENDPOINT");
-    const char *endpoint = trimmed(settings, pairs_get(observability, "metrics-endpoint"));
+    const char *endpoint = arena_trimmed(&settings->arena, pairs_get(observability, "metrics-endpoint"));
 
     if (env_get(variable))
-        return read_url(settings, variable, trimmed(settings, env_get(variable)),
+        return read_url(settings, variable, arena_trimmed(&settings->arena, env_get(variable)),
                         strstr(variable, "METRICS") ? PATH_AS_GIVEN : PATH_APPENDED, err);
     if (!*endpoint)
         return err_set(err, "metrics-endpoint is not set, and metrics-protocol http/protobuf needs it");
@@ -130,7 +122,7 @@ static bool read_pair(struct otlp_settings *settings, char *item, struct pair *p
 static bool read_list(struct otlp_settings *settings, const char *variable, struct pairs fixed,
                       struct pairs *list, struct err *err)
 {
-    char *rest = trimmed(settings, env_get(variable));
+    char *rest = arena_trimmed(&settings->arena, env_get(variable));
     struct pair *items = arena_alloc(&settings->arena, fixed.count + strlen(rest) / 2 + 1, sizeof *items);
 
     for (*list = (struct pairs){items, 0}; list->count < fixed.count; list->count++)

@@ -18,15 +18,6 @@ struct tls {
     struct log_throttle throttle;
 };
 
-static const char *trimmed(struct arena *arena, const char *text)
-{
-    text = text ? text + strspn(text, SPACE) : "";
-    size_t length = strlen(text);
-    while (length && strchr(SPACE, text[length - 1]))
-        length--;
-    return memcpy(arena_alloc(arena, length + 1, 1), text, length);
-}
-
 static bool is_set(const char *text)
 {
     return text && *text;
@@ -40,7 +31,7 @@ static bool verifies_clients(const char *client_auth)
 bool tls_wanted(const struct tls_options *options)
 {
     struct arena scratch = {0};
-    bool verifies = verifies_clients(trimmed(&scratch, options->client_auth));
+    bool verifies = verifies_clients(arena_trimmed(&scratch, options->client_auth));
     arena_free(scratch);
     return verifies || is_set(options->cert) || is_set(options->key) || is_set(options->client_ca);
 }
@@ -201,14 +192,14 @@ struct tls *tls_new(const struct tls_options *options, struct err *err)
 {
     struct tls *tls = xcalloc(1, sizeof *tls);
     struct arena *strings = &tls->strings;
-    tls->options = (struct tls_options){.cert = trimmed(strings, options->cert),
-                                        .key = trimmed(strings, options->key),
-                                        .client_auth = trimmed(strings, options->client_auth),
-                                        .client_ca = trimmed(strings, options->client_ca),
-                                        .min_version = trimmed(strings, options->min_version),
-                                        .max_version = trimmed(strings, options->max_version),
-                                        .cipher_suites = trimmed(strings, options->cipher_suites),
-                                        .curves = trimmed(strings, options->curves)};
+    tls->options = (struct tls_options){.cert = arena_trimmed(strings, options->cert),
+                                        .key = arena_trimmed(strings, options->key),
+                                        .client_auth = arena_trimmed(strings, options->client_auth),
+                                        .client_ca = arena_trimmed(strings, options->client_ca),
+                                        .min_version = arena_trimmed(strings, options->min_version),
+                                        .max_version = arena_trimmed(strings, options->max_version),
+                                        .cipher_suites = arena_trimmed(strings, options->cipher_suites),
+                                        .curves = arena_trimmed(strings, options->curves)};
     if (load(tls, err))
         return tls;
     tls_free(tls);

@@ -1,12 +1,10 @@
 #include "net/url.h"
 
-#include <curl/curl.h>
+#include <glib.h>
 
 void url_put_escaped(struct buf *url, const char *text)
 {
-    char *escaped = curl_easy_escape(NULL, text, 0);
-    if (!escaped)
-        abort(); /* out of memory */
+    char *escaped = g_uri_escape_string(text, NULL, false);
     buf_puts(url, escaped);
-    curl_free(escaped);
+    g_free(escaped);
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "net/host_port.h"
 #include "net/http_client.h"
 #include "net/watcher.h"
 #include "net/websocket.h"
@@ -79,47 +80,23 @@ static void on_connected(void *arg, CURL *easy, CURLcode result, const char *err
         http_client_send_on(&dial->client, fd, dial->request);
 }
 
-static void connect_by_name(struct websocket_dial *dial, struct transfers *transfers, const char *host,
-                            int port)
+static void connect_by_name(struct websocket_dial *dial, struct transfers *transfers, const char *host)
 {
-    char *url = xasprintf("http://%s:%d", host, port);
+    char *url = xasprintf("http://%s", host);
     CURL *easy = transfer_easy(url);
     free(url);
     curl_easy_setopt(easy, CURLOPT_CONNECT_ONLY, 1L);
     dial->connecting = transfer_start(transfers, easy, NULL, on_connected, dial);
 }
 
-/* Returns the host, with an IPv6 address in its brackets, for the caller to free; or NULL. */
-static char *split_url(const char *url, int *port)
-{
-    CURLU *parts = curl_url();
-    char *host = NULL, *digits = NULL;
-    bool valid = (has_prefix(url, "ws://") || has_prefix(url, "http://")) &&
-                 curl_url_set(parts, CURLUPART_URL, url, CURLU_NON_SUPPORT_SCHEME) == CURLUE_OK &&
-                 curl_url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK;
-    *port = curl_url_get(parts, CURLUPART_PORT, &digits, 0) == CURLUE_OK ? (int)strtol(digits, NULL, 10) : 80;
-    char *copy = valid ? xstrdup(host) : NULL;
-    curl_free(host);
-    curl_free(digits);
-    curl_url_cleanup(parts);
-    return copy;
-}
-
-static bool parse_literal(union address *address, const char *host, int port)
-{
-    char *ip = *host == '[' ? xstrndup(host + 1, strlen(host) - 2) : xstrdup(host);
-    bool literal = address_parse(address, ip, port);
-    free(ip);
-    return literal;
-}
-
 struct websocket_dial *websocket_dial(struct ev_loop *loop, struct transfers *transfers, const char *url,
                                       msec timeout, websocket_dial_fn *done, void *arg)
 {
-    int port;
-    char *host = split_url(url, &port);
+    struct host_port peer;
+    bool valid = (has_prefix(url, "ws://") || has_prefix(url, "http://")) && host_port_of_url(&peer, url);
+    char *host = valid ? host_port_format(peer.host, peer.port) : NULL;
     union address address = {.v6 = {0}};
-    bool literal = host && parse_literal(&address, host, port);
+    bool literal = valid && address_parse(&address, peer.host, peer.port);
 
     struct websocket_dial *dial = xcalloc(1, sizeof *dial);
     *dial = (struct websocket_dial){.key = websocket_new_key(), .done = done, .arg = arg};
@@ -128,14 +105,14 @@ struct websocket_dial *websocket_dial(struct ev_loop *loop, struct transfers *tr
     timer_restart(loop, &dial->deadline, host ? timeout : 0);
     if (!host)
         return dial;
-    dial->request = xasprintf("GET / HTTP/1.1\r\nHost: %s:%d\r\nUser-Agent: kpad/" KPAD_VERSION
+    dial->request = xasprintf("GET / HTTP/1.1\r\nHost: %s\r\nUser-Agent: kpad/" KPAD_VERSION
                               "\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
                               "Sec-WebSocket-Key: %s\r\nSec-WebSocket-Version: 13\r\n\r\n",
-                              host, port, dial->key.text);
+                              host, dial->key.text);
     if (literal)
         http_client_send(&dial->client, dial->request);
     else
-        connect_by_name(dial, transfers, host, port);
+        connect_by_name(dial, transfers, host);
     free(host);
     return dial;
 }

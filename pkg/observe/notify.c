@@ -63,17 +63,13 @@ void notify_failure(struct notifier *notifier, struct revision_state *state, con
 void notify_warning(struct notifier *notifier, struct revision_state *state, const char *reason,
                     const char *format, ...)
 {
-    struct buf message = {0};
-    va_list arguments;
+    char *message = FORMATTED(format);
 
-    va_start(arguments, format);
-    buf_vprintf(&message, format, arguments);
-    va_end(arguments);
-    LOG(LOG_WARNING, FIELDS(LOG_KEY(state->item.key), LOG_TEXT("event", reason)), "%s", buf_text(&message));
-    record_event(notifier, state->objects[KIND_AUTOSCALER], true, reason, buf_text(&message));
+    LOG(LOG_WARNING, FIELDS(LOG_KEY(state->item.key), LOG_TEXT("event", reason)), "%s", message);
+    record_event(notifier, state->objects[KIND_AUTOSCALER], true, reason, message);
     history_add(&notifier->histories, state,
-                (struct happening){clock_wall(), UNSTATED, UNSTATED, reason, buf_text(&message)});
-    buf_free(&message);
+                (struct happening){clock_wall(), UNSTATED, UNSTATED, reason, message});
+    free(message);
 }
 
 void notify_refusal(struct notifier *notifier, struct work_item *item, const char *kind, const char *error)

@@ -9,15 +9,9 @@ void findings_report(const struct findings *findings, enum finding finding, cons
 {
     if (!findings)
         return;
-    struct buf raw = {0}, message = {0};
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&raw, format, args);
-    va_end(args);
-    buf_put_printable(&message, buf_text(&raw));
-    findings->report(findings->arg, finding, key, buf_text(&message));
-    buf_free(&raw);
-    buf_free(&message);
+    char *message = make_printable(FORMATTED(format));
+    findings->report(findings->arg, finding, key, message);
+    free(message);
 }
 
 /* A name's letters and digits in lower case, so that scaleDownDelay and scale_down_delay are alike. */

@@ -1,5 +1,6 @@
 #include "sim/svg.h"
 
+#include <glib.h>
 #include <math.h>
 
 #include "base/buf.h"
@@ -22,20 +23,11 @@ void svg_end(FILE *out)
 
 void svg_text(FILE *out, double x, double y, const char *attributes, const char *format, ...)
 {
-    struct buf text = {0};
-    va_list arguments;
+    char *text = make_printable(FORMATTED(format)), *escaped = g_markup_escape_text(text, -1);
 
-    va_start(arguments, format);
-    buf_vprintf(&text, format, arguments);
-    va_end(arguments);
-    fprintf(out, "<text x=\"%.1f\" y=\"%.1f\" %s>", x, y, attributes);
-    for (const char *at = buf_text(&text); *at; at++)
-        if (strchr("<&>", *at))
-            fprintf(out, "&#%d;", *at);
-        else
-            fputc(*at >= ' ' && *at <= '~' ? *at : '?', out);
-    fputs("</text>\n", out);
-    buf_free(&text);
+    fprintf(out, "<text x=\"%.1f\" y=\"%.1f\" %s>%s</text>\n", x, y, attributes, escaped);
+    g_free(escaped);
+    free(text);
 }
 
 const char *svg_colour(size_t series)

@@ -101,16 +101,10 @@ struct trace_series *recording_add_series(struct recording *recording, const cha
 
 void recording_warn(struct recording *recording, const char *format, ...)
 {
-    struct buf text = {0};
-    va_list args;
+    char *text = make_printable(FORMATTED(format));
 
-    va_start(args, format);
-    buf_vprintf(&text, format, args);
-    va_end(args);
-    buf_puts(recording->warnings, "warning: ");
-    buf_put_printable(recording->warnings, buf_text(&text));
-    buf_puts(recording->warnings, "\n");
-    buf_free(&text);
+    buf_printf(recording->warnings, "warning: %s\n", text);
+    free(text);
 }
 
 void recording_warn_of_repeats(struct recording *recording, size_t repeats)

@@ -20,7 +20,7 @@ def cluster(plane):
     with Cluster(plane) as started:
         yield started
     denied = [request for account, request in plane.denials() if account == installation.ACCOUNT]
-    assert not denied, "deploy/rbac.yaml lacks a right that kpad uses"
+    assert not denied, "deploy/base/rbac.yaml lacks a right that kpad uses"
 
 
 @pytest.fixture

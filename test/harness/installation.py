@@ -31,7 +31,7 @@ from harness.kube import (
 )
 from harness.waiting import eventually
 
-RBAC = ROOT / "deploy/rbac.yaml"
+RBAC = ROOT / "deploy/base/rbac.yaml"
 ACCOUNT = "kpad"
 
 ROLE = Kind("rbac.authorization.k8s.io/v1", "Role", "roles")
