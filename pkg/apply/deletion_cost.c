@@ -11,7 +11,7 @@
 /* For how long costs are fresh enough to scale down on. */
 #define COST_LIFE SECOND
 #define PODS_LIMIT 50
-/* It may be too busy to answer. */
+/* A pod that does not answer may be too busy to, so it counts as the busiest. */
 #define LOAD_OF_SILENT_POD 1
 
 struct new_cost {
@@ -61,8 +61,7 @@ bool deletion_cost_begin(struct writer *writer, const struct snapshot *snapshot)
     const struct cost_update *last = state->cost_update;
     msec now = snapshot->facts.now.mono;
 
-    /* Costs that grow old while the scale-down waits for its turn will do, or a busy writer would never get
-     * to it. */
+    /* Once the scale-down is waiting for the writer, old costs will do. Renewing them could starve it. */
     if (last && (now < last->ends + COST_LIFE || writer_has_job(&state->item, KIND_DEPLOYMENT)))
         return false;
     deletion_cost_release(state);

@@ -88,7 +88,7 @@ static void enqueue(struct write_job *job)
     DL_APPEND(job->writer->queues[job->urgency], job);
 }
 
-/* For a job that is half done. */
+/* For a job whose GET has been answered, and whose write is next. */
 static void enqueue_first(struct write_job *job)
 {
     begin_waiting(job);
@@ -204,7 +204,7 @@ static void answered(void *arg, const struct kube_reply *reply)
     send_all(writer);
 }
 
-/* Of what a write asks for, whichever version it is composed against. */
+/* A hash of what a write asks for, without the resourceVersion that it names. */
 static uint64_t digest_of(const cJSON *body)
 {
     uint64_t digest = FNV_BASIS;

@@ -152,7 +152,7 @@ static void on_deleted(void *arg, const cJSON *object)
     pass_to_lease(arg, object, true);
 }
 
-/* A Lease that a list lacks needs no care: its next read or renewal finds that out. */
+/* Nothing to do: the next read or renewal of a Lease shows whether it was deleted. */
 static void on_list_edge(void *arg UNUSED)
 {
 }
@@ -202,7 +202,8 @@ static void contend(struct buckets *buckets)
     buckets->watch = kube_watch_new(buckets->kube, &selection, &handler, buckets);
 }
 
-/* The name is hashed, so it keeps stock's defaults, http and 80, although no replica listens there. */
+/* The ring hashes this name, so it must be stock's: http and port 80 by default, although no replica listens
+ * there. */
 static void assign_by_ordinal(struct buckets *buckets, const struct stateful_set *set)
 {
     const struct buckets_options *options = &buckets->options;

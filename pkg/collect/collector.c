@@ -58,7 +58,7 @@ static void await_tick(struct measuring *measuring)
              tracker_next_tick(measuring->state->tracker));
 }
 
-/* Time that the process slept through is not known to be idle. */
+/* After a freeze of this process, a lack of reports does not mean a lack of load. */
 static void note_pause(const struct measuring *measuring, msec now)
 {
     struct revision_state *state = measuring->state;
@@ -234,7 +234,7 @@ void collector_follow(struct collector *collector, struct snapshot *snapshot)
     struct revision_state *state = snapshot->state;
     struct view view = plan_view(&snapshot->facts);
 
-    /* What is stored may say that a sleeping revision must wake. */
+    /* The stored summary may expect load soon, and so wake a sleeping revision. */
     if (state->policy.policy || *state->autoscaler->summary) {
         choose_policy(state, &view);
         snapshot_measure(snapshot);

@@ -48,8 +48,7 @@ static void lose_patience(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED i
     ev_timer_stop(all->options.loop, timer);
     if (informer->listing_now)
         return;
-    /* A Deployment's count may be what is behind, so it earns a new watch, which costs little, but no list.
-     */
+    /* The Deployment's count may be the stale one. So reopen the watch, which is cheap, and do not list. */
     if (informer->kind == KIND_POD) {
         if (pods_disagree(store_find_revision(all->options.cache->store, all->witness.text)))
             kube_watch_reopen(informer->watch);
@@ -102,7 +101,8 @@ static void hear(struct informer *informer, const cJSON *json, bool listed)
         timer_restart(loop, &informer->patience, WATCH_PATIENCE);
 }
 
-/* kpad seldom writes to pods, so it takes a Deployment's word that their watch should have spoken. */
+/* A stuck watch shows when it misses kpad's own writes, but kpad seldom writes to pods. So their count is
+ * compared with the Deployment's. */
 static void cross_check_pods(struct informers *all, const cJSON *deployment)
 {
     struct key key = cache_key(KIND_DEPLOYMENT, deployment);
@@ -195,7 +195,7 @@ struct informers *informers_new(const struct informers_options *options)
 {
     static const struct kube_watch_handler HANDLER = {list_begins, present,  deleted,
                                                       list_ends,   modified, went_back};
-    /* They are over half of all that the API server sends. */
+    /* Fields that kpad never reads. They are over half of all that the API server sends. */
     static const char *const UNREAD[] = {"managedFields", "template", NULL};
     struct informers *all = xcalloc(1, sizeof *all);
 

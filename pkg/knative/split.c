@@ -18,7 +18,8 @@ static int64_t dealt_with(int64_t nth, const struct claim *claims, size_t count,
         if (i == own)
             continue;
 
-        /* Its m-th pod comes first if (m - 1) / its percent < (nth - 1) / percent. */
+        /* Claim i's m-th pod comes first if (m - 1) / its percent < (nth - 1) / percent. Before the 2nd pod
+         * of a claim of 30%, one of 70% gets 3: 0/70, 1/70 and 2/70 are all below 1/30. */
         int64_t level = (nth - 1) * claims[i].percent;
         bool wins_ties = claims[i].percent > percent || (claims[i].percent == percent && i < own);
         int64_t earlier = level / percent + (wins_ties || level % percent != 0);

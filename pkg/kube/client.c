@@ -173,7 +173,7 @@ static int check_not_too_late(void *arg, char *peer UNUSED, char *local UNUSED, 
 
 static void choose_connection(const struct kube *kube, CURL *easy)
 {
-    /* What silenced one connection has probably silenced those that were idle beside it. */
+    /* After a timeout, the idle connections are probably dead too, so none from before it is reused. */
     msec since_silence = clock_mono() - kube->last_silence;
     curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)(since_silence < 2 * SECOND));
     curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, (long)MIN(MAX(since_silence / SECOND, 1), IDLE_CONNECTION_S));

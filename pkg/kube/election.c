@@ -62,7 +62,7 @@ static struct election_step wanted_step(const struct election *election)
     if (election->asking && exists && election->record.shared)
         return (struct election_step){ELECTION_ASK, LONG_AGO};
 
-    /* Silence may be the watch's and not the holder's. */
+    /* The watch may be what has gone silent, so read the Lease before taking it from its holder. */
     msec doubt_at = election->heard_at + 2 * election->timing.retry_period;
     if (doubt_at < free_at(election))
         return (struct election_step){ELECTION_READ, doubt_at};
@@ -123,7 +123,8 @@ void election_sent(struct election *election, enum election_move move, msec now)
 
 void election_answered(struct election *election, const struct lease_record *record, msec now)
 {
-    /* An answer that nothing overtook is the truth, even if a restored etcd has turned versions back. */
+    /* If no watch event came in between, the answer is the newest state, even with a lower version, as after
+     * a restore of etcd. */
     if (!election->overtaken || (record->exists && !came_late(election, record)))
         believe(election, record, now);
     if (election->pending != ELECTION_READ && record->exists)

@@ -5,7 +5,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 
-/* Each holds an identity, so a mark that another kind of holder carries along means nothing. */
+/* Each annotation names the replica that it is about, so one that stock's autoscaler keeps on the Lease has
+ * no effect. */
 #define SHARED_BY "kpad/shared-by"
 #define WANTED_BY "kpad/wanted-by"
 #define HELD_AT "kpad/held-at" /* a label, in Unix seconds */
@@ -166,7 +167,7 @@ static void on_reply(void *arg, const struct kube_reply *reply)
     wake_in(lease, 0);
 }
 
-/* A label from the future is no better than none. */
+/* Reads when the last kpad held the Lease. A time in the future counts as unknown. */
 static void note_predecessor(struct lease *lease)
 {
     msec held_at = lease->election.record.held_at;

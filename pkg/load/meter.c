@@ -5,8 +5,9 @@
 /* An activator reports every second while it has load; after this long it is taken to have none. */
 #define REPORT_LIFE_SECONDS 3
 #define SENDERS_LIMIT 256
-/* The pods are sampled, so their estimate of the proxied load is rough. It replaces the activators' own count
- * only when it is this much larger, this many times in a row. */
+/* The pods are sampled, so their estimate of the proxied load is rough. It replaces the activators' count
+ * only when it is this much larger, this many times in a row. Lower values let noise add pods; higher ones
+ * are slower to notice an activator that does not report. */
 #define UNREPORTED_FACTOR 1.25
 #define UNREPORTED_ROUNDS 3
 

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A weighted average forgets all but this much of what lies before the window. */
+/* Knative's constants. The newest second weighs 1 - WEIGHT_LEFT_OVER^(1 / seconds), but at least 0.2: that is
+ * 0.6 in a window of 10 s, and 0.2 in one of 60 s. */
 #define WEIGHT_LEFT_OVER 0.0001
 #define LEAST_NEWEST_WEIGHT 0.2
 #define LINEAR_PRECISION 1e6

@@ -65,7 +65,7 @@ static enum rule highest(const struct plan *plan, bool floors_only)
     return found;
 }
 
-/* A delay that keeps 5 pods above a minimum of 2 is charged 3, which is what ending it would save. */
+/* A delay that keeps 5 pods where the minimum is 2 is charged 3, which is what ending it would save. */
 void waste_note(const struct snapshot *snapshot)
 {
     const struct plan *plan = &snapshot->plan;

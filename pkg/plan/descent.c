@@ -46,7 +46,8 @@ struct bound guard_activation(const struct facts *facts)
     return is_being_woken(facts) ? pods_until(facts->replicas, activation_deadline(facts), facts) : NO_SAY;
 }
 
-/* An idle pod that turns unready goes on down: as a new wake-up, a flapping one would stay for ever. */
+/* An idle pod that turns unready is not kept. If that counted as a new wake-up, a pod that flaps would stay
+ * for ever. */
 struct bound guard_stable_window(const struct facts *facts)
 {
     msec active_since = facts->activity == ACTIVITY_ACTIVE ? facts->activity_since : facts->now.mono;

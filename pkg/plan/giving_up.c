@@ -22,7 +22,8 @@ msec activation_deadline(const struct facts *facts)
         MAX(facts->activity_since, rolling ? mono_at(facts->now, rollout->progressed) : LONG_AGO), facts);
 }
 
-/* Those pods were asked for for good, and are in nobody's way until there is a newer revision. */
+/* The newest revision keeps trying for its min-scale: its owner wants those pods, and no newer revision needs
+ * the room. */
 static bool waits_for_its_minimum(const struct facts *facts)
 {
     return facts->routes.lineage.newest && !is_unreachable(facts) &&

@@ -22,8 +22,8 @@ static int32_t with_spare(int32_t pods, const struct facts *facts)
     return pods > 0 && !is_idle(facts) ? to_pods((double)pods + facts->settings->spare_scale) : pods;
 }
 
-/* Pods that activation-scale keeps would be held by the limits on the way down for ever, so they go at once.
- */
+/* An idle revision at activation-scale goes straight to zero. The limits on scaling down would otherwise hold
+ * it there for ever. */
 static bool only_last_pods_left(const struct facts *facts)
 {
     return is_idle(facts) && facts->replicas <= MAX(1, facts->settings->activation_scale);
@@ -64,7 +64,8 @@ struct bound hold_for_delay(const struct facts *facts)
     struct bound initial = has_started(facts)
                                ? pods_until(facts->settings->initial_scale, facts->started_at + period, facts)
                                : NO_SAY;
-    /* The results of decisions are forgotten as they expire; this is what a raised delay has to go on. */
+    /* Expired results are gone, so a delay that was raised since can only keep one pod, from the last load
+     * on. */
     struct bound recent = pods_until(1, demand->last_wanted + period, facts);
 
     if (period == 0)
@@ -74,6 +75,7 @@ struct bound hold_for_delay(const struct facts *facts)
     return initial.pods > recent.pods ? initial : recent;
 }
 
+/* A pod goes only if the others then stay this far below their target. At 10%, a load of 2.8 pods keeps 4. */
 struct bound hold_for_tolerance(const struct facts *facts)
 {
     const struct settings *settings = facts->settings;
@@ -152,8 +154,8 @@ struct bound hold_for_unready_pods(const struct facts *facts)
     return pods_until(facts->replicas, facts->measured.unready_busy_until, facts);
 }
 
-/* Traffic comes only after the revision is Ready, so its first samples say nothing. The way to zero keeps one
- * pod for that long anyway. */
+/* Keeps initial-scale for a window, since no traffic comes before the revision is Ready. A single pod needs
+ * no rule: the stable-window guard keeps it. */
 struct bound hold_for_first_traffic(const struct facts *facts)
 {
     const struct settings *settings = facts->settings;

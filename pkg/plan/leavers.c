@@ -31,7 +31,8 @@ static int32_t cost_of_leaving(const struct candidate *pod)
     return MIN(pod->cost, COST_OF_LEAVER);
 }
 
-/* Either the pods that stand out are marked, or all that shall leave: whichever are fewer. */
+/* Marks either the pods that differ from the last one to leave, or all that leave, whichever takes fewer
+ * writes. To remove 2 of pods with 0, 0, 0, 0 and 9 requests, only the last gets a cost. */
 void leavers_choose(struct candidate *pods, size_t count, size_t leaving)
 {
     if (count == 0)

@@ -135,7 +135,7 @@ static int32_t part_of_maximum(struct route_state *routes, const struct route *r
     return MAX(1, pods);
 }
 
-/* Every tie is broken, so that the order of the Routes never shows. */
+/* Ties are broken by fixed rules, so the result does not depend on the order of the Routes. */
 static void keep_share(struct share *kept, struct share share, bool keep_larger)
 {
     if (!kept->route)

@@ -58,7 +58,8 @@ static inline int32_t pods_for(double load, double target)
     return load > 0 ? MAX(1, to_pods(ceil(load / target))) : 0;
 }
 
-/* Spare capacity beyond target-burst-capacity; below 0, the activator belongs in the path. */
+/* Spare capacity beyond target-burst-capacity; below 0, the activator belongs in the path. 3 pods of 100,
+ * with a burst capacity of 211 and a load of 50, leave 39. */
 static inline double excess_burst_capacity(const struct settings *settings, const struct demand *demand,
                                            int32_t ready)
 {

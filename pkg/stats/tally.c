@@ -6,7 +6,8 @@
 
 enum { QUEUE_PROXY_PORT = 9090 };
 
-/* Knative's: enough for 95% confidence in the mean, at the variance that it assumes. */
+/* Knative's formula, for 95% confidence in the mean. It asks 7 of 10 pods, 14 of 100, and never more than 16.
+ * */
 size_t sample_size(size_t pods)
 {
     double population = (double)pods;

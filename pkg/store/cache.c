@@ -5,7 +5,7 @@
 #include "store/routes.h"
 #include "store/siblings.h"
 
-/* No mark equals it. */
+/* For a sweep that removes everything: no object is marked with it. */
 #define KEEP_NONE (-1)
 
 static bool is_service_kind(enum kind kind)

@@ -33,7 +33,8 @@ static bool has_past(const struct takeover *takeover)
            (has_long_past(takeover) || kind == RULE_IS_HOLD || kind == RULE_IS_GUARD);
 }
 
-/* Otherwise it is only worth a write of its own where one restart after another would keep pods for ever. */
+/* Without a delay or a step, the history gets a write of its own only while a restart holds pods. A series of
+ * restarts would otherwise hold them for ever. */
 static bool needs_past(const struct takeover *takeover)
 {
     enum rule rule = takeover->plan->rule;

@@ -8,7 +8,7 @@
 /* Of random arrivals, about one interval in six is this close to the median. */
 #define CLOSE 0.25
 #define POLLED_SHARE 0.6
-/* So many changes of a text, from each row to the next, are no passing remark. */
+/* A column whose text changes in this many rows in a row may name pods that take turns. */
 #define TURNS_TO_JUDGE 3
 #define TURNS_TO_AWAIT 1000 /* more than a revision has pods */
 

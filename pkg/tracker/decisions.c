@@ -44,8 +44,8 @@ void decisions_note(struct decisions *decisions, const struct view *view, msec p
     decisions->ready = view->ready;
 }
 
-/* A successor finds the present replicas by itself, and the latest result too, unless that was for more pods.
- */
+/* Stores only the marks above the present replicas and the latest result. The next owner works those two out
+ * by itself, unless pods have been lost since. */
 void decisions_add_past(const struct decisions *decisions, msec lag, const struct view *view,
                         struct past *past)
 {
@@ -63,7 +63,7 @@ void decisions_take_past(struct decisions *decisions, msec lag, const struct pas
     past_restore(past, MEMORY_DELAY, &decisions->results, lag, now);
     past_restore(past, MEMORY_STEP, &decisions->replica_counts, 0, now);
     past_restore(past, MEMORY_EARLIER_LOAD, &decisions->earlier_loads, 0, now);
-    /* What was the present when the history was written may have lasted until now. */
+    /* The stored load has no end time, so it is taken to have lasted until now. */
     if (past->load > 0)
         peak_note(&decisions->earlier_loads, (struct mark){past->load, now});
     peak_note(&decisions->replica_counts, (struct mark){past->replicas, now});

@@ -1,6 +1,6 @@
 #include "tracker/past.h"
 
-/* Less than this is the restart of a process, and the time since it last renewed its Lease. */
+/* A plain restart takes up to this long, counted from the last renewal of the Lease. */
 #define SHORTEST_ABSENCE (10 * SECOND)
 
 msec memory_period(enum memory memory, const struct view *view)
@@ -31,7 +31,7 @@ void past_keep(struct past *past, enum memory memory, struct peak peak, int32_t 
 {
     struct mark *kept = past->of[memory].marks;
     msec period = memory_period(memory, view), group_ends = LONG_AGO;
-    /* A decision finds a mark run out, and the next one may be a period away. */
+    /* An expired mark still holds its pods until the next decision, up to a period later. */
     msec oldest = view->now.mono - period - DECISION_PERIOD;
     msec grain = peak.count > PAST_MARKS ? (period + 2 * DECISION_PERIOD) / (PAST_MARKS - 1) : 0;
     size_t count = 0;

@@ -60,8 +60,9 @@ static bool note_fault(struct signal_state *signal, msec now, struct signal_samp
     return signal->reason;
 }
 
-/* As in the HorizontalPodAutoscaler, a ready pod without a value is taken to be at its target. One that is
- * not ready is taken to be like those with a value, so that it stays while they are at theirs. */
+/* As in the HorizontalPodAutoscaler, a ready pod without a value counts as at its target, and one that is not
+ * ready as like the measured ones. If 2 pods show 1.0 between them, 1 is silent and 1 is starting, the load
+ * may be 1.0 + 1 + 0.5 pods. */
 static double possible_load(const struct signal_set *set, double shown, int32_t measured)
 {
     double mean = shown / measured;

@@ -176,7 +176,8 @@ static void explain_miss(struct tuner *tuner, const struct candidate *closest)
     replay_free(&replay);
 }
 
-/* Going outwards from the chosen one, a trade-off must gain on its neighbours to be worth a row. */
+/* A trade-off gets a row only if it is clearly cheaper or safer than its neighbour nearer to the chosen one.
+ * */
 static bool is_trade_off(const struct trial picks[], size_t i)
 {
     if (i < CHOSEN)
