@@ -1,6 +1,7 @@
 """Churns revisions, load and faults against three replicas, and checks the invariants and that memory stays flat."""
 
 import argparse
+import contextlib
 import itertools
 import math
 import random
@@ -8,38 +9,70 @@ import signal
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from harness import installation, vitals
 from harness.api_proxy import WRITES, Fault
+from harness.application import Pages, page
 from harness.cluster import Cluster
 from harness.control_plane import ControlPlane
 from harness.handles import Revision, Service
 from harness.kpad import Kpad
-from harness.objects import scaling, serving
+from harness.objects import Annotations, scaling, serving
 from harness.pod_states import Failure
 from harness.queue_proxy import Answer, Scraping
 from harness.waiting import eventually, stays
+from harness.workload import Pod
 
-SERVICES, REPLICAS, BUCKETS = 8, 3, 3
+SERVICES, REPLICAS, BUCKETS = 9, 3, 3
 TARGET, MAX_SCALE = 4, 5
 STORM_SECONDS, STEP_SECONDS, SETTLE_SECONDS = 40, 0.4, 150
 OUTAGE_SECONDS = 180
 ROUNDS_PER_RESTORE = 5
 LONGEST_ABSENCE_SECONDS = 25  # Longer than a Lease lasts.
 GROWTH_LIMIT_KIB = 1024
+# Each Service has one of these, in turn.
+FEATURES = {
+    "plain": scaling(),
+    "warm": scaling(rollout="warm"),
+    "budget": scaling(rollout_max_surge=1, rollout_max_unavailable=1),
+    "goal": scaling(wait_goal="99% within 1s"),
+    "signal": scaling(signals="work=3"),
+}
 
 
 @dataclass
 class Tenant:
     service: Service
-    app: Revision
+    feature: str
     load: int = 0
     minimum: int = 0
+    broken_page: bool = False
+    pages: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
     @property
-    def expected(self) -> int:
-        return min(MAX_SCALE, max(self.minimum, -(-self.load // TARGET)))
+    def app(self) -> Revision:
+        return self.service.revisions[-1]
+
+    @property
+    def expected(self) -> range:
+        """A wait goal's count depends on what it has learned, so only its bounds are known."""
+        if self.feature == "goal":
+            return range(max(self.minimum, min(self.load, 1)), MAX_SCALE + 1)
+        pods = min(MAX_SCALE, max(self.minimum, math.ceil(self.load / (3 if self.feature == "signal" else TARGET))))
+        # A signal that passed its target after a scale-down keeps pods for a while.
+        return range(pods, (MAX_SCALE if self.feature == "signal" and self.load else pods) + 1)
+
+    def deploy(self, annotations: Annotations) -> None:
+        app = self.service.deploy(annotations | FEATURES[self.feature], timeoutSeconds=5)
+
+        def reply(_: Pod) -> list[bytes]:
+            share = app.workload.load.concurrency / max(1, len(app.workload.ready_pods))
+            return page("<html>" if self.broken_page else f"work {share}\n")
+
+        if self.feature == "signal":
+            self.pages.close()
+            self.pages.enter_context(Pages(app, reply))
 
 
 class Soak:
@@ -68,16 +101,15 @@ class Soak:
         return app
 
     def new_tenant(self) -> Tenant:
-        service = self.cluster.service(f"shop{next(self.numbers)}")
-        return Tenant(service, self.deploy(service))
+        number = next(self.numbers)
+        tenant = Tenant(self.cluster.service(f"shop{number}"), list(FEATURES)[number % len(FEATURES)])
+        self.deploy(tenant)
+        return tenant
 
-    def deploy(self, service: Service) -> Revision:
+    def deploy(self, tenant: Tenant) -> None:
         burst = self.dice.choice([-1, 0, 200])
         delay = self.dice.choice(["0s", "0s", "5s"])
-        return service.deploy(
-            scaling(target=TARGET, max_scale=MAX_SCALE, target_burst_capacity=burst, scale_down_delay=delay),
-            timeoutSeconds=5,
-        )
+        tenant.deploy(scaling(target=TARGET, max_scale=MAX_SCALE, target_burst_capacity=burst, scale_down_delay=delay))
 
     def change_load(self, tenant: Tenant) -> None:
         tenant.load = self.dice.choice([0, 0, 1, 6, 11, 40])
@@ -92,6 +124,7 @@ class Soak:
 
     def trouble_scrapes(self, tenant: Tenant) -> None:
         tenant.app.workload.scraping = Scraping(self.dice.choice(list(Answer)), self.dice.choice([0, 0, 2.5]))
+        tenant.broken_page = self.dice.random() < 0.5
 
     def trouble_api(self, _: Tenant) -> None:
         replica = self.dice.choice(self.replicas)
@@ -175,15 +208,16 @@ class Soak:
         for tenant in self.tenants:
             tenant.app.recover()
             tenant.app.workload.scraping = Scraping()
+            tenant.broken_page = False
         eventually(lambda: not self.faults(), lambda: f"the fleet to settle: {self.faults()}", SETTLE_SECONDS)
 
     def faults(self) -> list[str]:
         found = []
         for tenant in [*self.tenants, self.anchor]:
             for app in tenant.service.revisions:
-                expected = tenant.expected if app is tenant.app else 0
+                expected = tenant.expected if app is tenant.app else range(1)
                 assert max(app.steps) <= MAX_SCALE, f"{app} went beyond its maximum: {app.steps}"
-                if app.replicas != expected:
+                if app.replicas not in expected:
                     found.append(f"{app} has {app.replicas}, not {expected}: {self.survivor.explain(str(app)).stdout}")
         assert 0 not in self.anchor.app.steps, f"a revision under load went to 0: {self.anchor.app.steps}"
         for app, pods in self.pins.items():
@@ -194,10 +228,12 @@ class Soak:
         self.dice.shuffle(self.tenants)
         for index in (0, 1):
             self.tenants[index].app.load(0)
+            self.tenants[index].pages.close()
             self.tenants[index].service.remove()
             self.tenants[index] = self.new_tenant()
-        for tenant in self.tenants[2:4]:
-            old, tenant.app = tenant.app, self.deploy(tenant.service)
+        for tenant in self.tenants[2:6]:
+            old = tenant.app
+            self.deploy(tenant)
             old.load(0)
             tenant.app.load(tenant.load)
 
