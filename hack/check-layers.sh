@@ -18,7 +18,7 @@ may_include() {
 	policy) echo "base knative settings load" ;;
 	goal) echo "base knative settings load policy" ;;
 	tracker) echo "base settings load policy goal" ;;
-	rollout) echo "base knative settings plan" ;;
+	rollout) echo "base knative settings policy" ;;
 	plan) echo "base knative settings load policy tracker rollout" ;;
 	summary) echo "base knative tracker plan" ;;
 	check) echo "base knative settings" ;;

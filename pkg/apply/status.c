@@ -6,7 +6,6 @@
 #include "apply/scale.h"
 #include "base/clock.h"
 #include "knative/resources.h"
-#include "rollout/rollout.h"
 #include "summary/takeover.h"
 #include "tracker/signal_set.h"
 
@@ -183,7 +182,7 @@ static bool plan_status(struct status *status, const struct snapshot *snapshot)
     status->desired_scale = is_inactive(plan->activity) ? 0 : plan->replicas;
     status->actual_scale = snapshot->facts.ready;
     status->demand = snapshot->facts.routes.max.route ? plan->unclamped : UNSTATED;
-    status->rollout = rollout_status_to_store(&snapshot->facts);
+    status->rollout = snapshot->facts.rollout.status;
     status->ordered = scale_announcement(snapshot);
     plan_conditions(status, snapshot);
     return !streq(status->service_name, stored->service_name) ||

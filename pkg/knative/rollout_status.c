@@ -23,6 +23,50 @@ static const char *const STEPS[STEP_COUNT] = {
 static const char *const REFUSALS[REFUSAL_COUNT] = {
     [REFUSAL_NONE] = "", [REFUSAL_QUOTA] = "QuotaExceeded", [REFUSAL_NODES] = "Unschedulable"};
 
+enum part { TOP, ROLLOUT, BUDGET, LOAD, ROOM, PART_COUNT };
+
+/* The JSON objects, each after its parent. */
+static const struct {
+    enum part parent;
+    const char *key;
+} PARTS[PART_COUNT] = {[ROLLOUT] = {TOP, "rollout"},
+                       [BUDGET] = {ROLLOUT, "budget"},
+                       [LOAD] = {TOP, "load"},
+                       [ROOM] = {TOP, "room"}};
+
+#define AT(member) offsetof(struct rollout_status, member)
+
+static const struct field {
+    enum part part;
+    enum { FLAG, COUNT, INTEGER, AMOUNT, TIME, STEP, REFUSAL } type;
+    const char *key;
+    size_t offset;
+} FIELDS[] = {
+    {TOP, COUNT, "percent", AT(percent)},
+    {ROLLOUT, STEP, "step", AT(rollout.step)},
+    {ROLLOUT, FLAG, "gated", AT(rollout.gated)},
+    {ROLLOUT, COUNT, "fromPercent", AT(rollout.from)},
+    {ROLLOUT, COUNT, "pods", AT(rollout.pods)},
+    {ROLLOUT, INTEGER, "progress", AT(rollout.progress)},
+    {ROLLOUT, TIME, "began", AT(rollout.began)},
+    {ROLLOUT, TIME, "progressed", AT(rollout.progressed)},
+    {BUDGET, COUNT, "size", AT(rollout.budget.size)},
+    {BUDGET, COUNT, "limit", AT(rollout.budget.limit)},
+    {BUDGET, COUNT, "oldPods", AT(rollout.budget.old_pods)},
+    {BUDGET, COUNT, "keep", AT(rollout.budget.keep)},
+    {BUDGET, AMOUNT, "rps", AT(rollout.budget.rps)},
+    {LOAD, FLAG, "served", AT(load.served)},
+    {LOAD, AMOUNT, "concurrency", AT(load.concurrency)},
+    {LOAD, AMOUNT, "rps", AT(load.rps)},
+    {LOAD, COUNT, "pods", AT(load.pods)},
+    {LOAD, AMOUNT, "slots", AT(load.slots)},
+    {ROOM, REFUSAL, "refusal", AT(room.refusal)},
+    {ROOM, COUNT, "pods", AT(room.pods)},
+    {ROOM, COUNT, "needs", AT(room.needs)},
+    {ROOM, TIME, "since", AT(room.since)},
+    {ROOM, TIME, "retry", AT(room.retry)},
+};
+
 const char *rollout_step_name(enum rollout_step step)
 {
     return STEPS[step];
@@ -35,82 +79,38 @@ static int read_choice(const cJSON *json, const char *const *names, int count)
     return count;
 }
 
-static int32_t read_count(const cJSON *json)
-{
-    return MAX(0, MIN(LARGEST_COUNT, json_int32(json, 0)));
-}
-
-static double read_amount(const cJSON *json)
-{
-    return cJSON_IsNumber(json) && isfinite(json->valuedouble) ? fmax(0, json->valuedouble) : 0;
-}
-
-static msec read_time(const cJSON *json)
+static void read_field(const struct field *field, const cJSON *json, void *value)
 {
     msec wall;
 
-    return parse_timestamp(json_text(json), &wall) ? whole_seconds(wall) : 0;
-}
-
-static struct budget read_budget(const cJSON *json)
-{
-    return (struct budget){
-        .size = read_count(JSON_AT(json, "size")),
-        .limit = read_count(JSON_AT(json, "limit")),
-        .old_pods = read_count(JSON_AT(json, "oldPods")),
-        .keep = read_count(JSON_AT(json, "keep")),
-        .rps = read_amount(JSON_AT(json, "rps")),
-    };
-}
-
-static struct rollout read_rollout(const cJSON *json)
-{
-    return (struct rollout){
-        .step = (enum rollout_step)read_choice(JSON_AT(json, "step"), STEPS, STEP_COUNT),
-        .gated = cJSON_IsTrue(JSON_AT(json, "gated")),
-        .from = read_count(JSON_AT(json, "fromPercent")),
-        .pods = read_count(JSON_AT(json, "pods")),
-        .progress = json_int32(JSON_AT(json, "progress"), 0),
-        .began = read_time(JSON_AT(json, "began")),
-        .progressed = read_time(JSON_AT(json, "progressed")),
-        .budget = read_budget(JSON_AT(json, "budget")),
-    };
-}
-
-static struct published_load read_load(const cJSON *json)
-{
-    return (struct published_load){
-        .given = cJSON_IsObject(json),
-        .served = cJSON_IsTrue(JSON_AT(json, "served")),
-        .concurrency = read_amount(JSON_AT(json, "concurrency")),
-        .rps = read_amount(JSON_AT(json, "rps")),
-        .pods = read_count(JSON_AT(json, "pods")),
-        .slots = read_amount(JSON_AT(json, "slots")),
-    };
-}
-
-static struct room read_room(const cJSON *json)
-{
-    return (struct room){
-        .refusal = (enum refusal)read_choice(JSON_AT(json, "refusal"), REFUSALS, REFUSAL_COUNT),
-        .pods = read_count(JSON_AT(json, "pods")),
-        .needs = read_count(JSON_AT(json, "needs")),
-        .since = read_time(JSON_AT(json, "since")),
-        .retry = read_time(JSON_AT(json, "retry")),
-    };
+    if (field->type == FLAG)
+        *(bool *)value = cJSON_IsTrue(json);
+    else if (field->type == COUNT)
+        *(int32_t *)value = MAX(0, MIN(LARGEST_COUNT, json_int32(json, 0)));
+    else if (field->type == INTEGER)
+        *(int32_t *)value = json_int32(json, 0);
+    else if (field->type == AMOUNT)
+        *(double *)value =
+            cJSON_IsNumber(json) && isfinite(json->valuedouble) ? fmax(0, json->valuedouble) : 0;
+    else if (field->type == TIME)
+        *(msec *)value = parse_timestamp(json_text(json), &wall) ? whole_seconds(wall) : 0;
+    else if (field->type == STEP)
+        *(enum rollout_step *)value = read_choice(json, STEPS, STEP_COUNT);
+    else
+        *(enum refusal *)value = read_choice(json, REFUSALS, REFUSAL_COUNT);
 }
 
 struct rollout_status rollout_status_parse(const char *text)
 {
-    struct err ignored;
-    cJSON *json = json_parse(text, strlen(text), &ignored);
-    struct rollout_status status = {
-        .percent = read_count(JSON_AT(json, "percent")),
-        .rollout = read_rollout(JSON_AT(json, "rollout")),
-        .load = read_load(JSON_AT(json, "load")),
-        .room = read_room(JSON_AT(json, "room")),
-    };
+    cJSON *json = json_parse(text, strlen(text), &(struct err){0});
+    const cJSON *parts[PART_COUNT] = {json};
+    struct rollout_status status = {0};
 
+    for (enum part part = ROLLOUT; part < PART_COUNT; part++)
+        parts[part] = JSON_AT(parts[PARTS[part].parent], PARTS[part].key);
+    for (const struct field *field = FIELDS; field < FIELDS + COUNT_OF(FIELDS); field++)
+        read_field(field, JSON_AT(parts[field->part], field->key), (char *)&status + field->offset);
+    status.load.given = cJSON_IsObject(parts[LOAD]);
     cJSON_Delete(json);
     if (status.rollout.step == STEP_NONE)
         status.rollout = NO_ROLLOUT_STATUS.rollout;
@@ -119,70 +119,43 @@ struct rollout_status rollout_status_parse(const char *text)
     return status;
 }
 
-/* Limited as it is when read, so that a status equals what comes back of it. */
-static void add_count(cJSON *json, const char *key, int32_t count)
+static cJSON *write_field(const struct field *field, const void *value)
 {
-    json_add_integer(json, key, MIN(LARGEST_COUNT, count));
-}
-
-static void add_time(cJSON *json, const char *key, msec wall)
-{
-    cJSON_AddStringToObject(json, key, format_timestamp(wall).text);
-}
-
-static void write_budget(cJSON *json, const struct budget *budget)
-{
-    add_count(json, "size", budget->size);
-    add_count(json, "limit", budget->limit);
-    add_count(json, "oldPods", budget->old_pods);
-    add_count(json, "keep", budget->keep);
-    cJSON_AddNumberToObject(json, "rps", budget->rps);
-}
-
-static void write_rollout(cJSON *json, const struct rollout *rollout)
-{
-    cJSON_AddStringToObject(json, "step", STEPS[rollout->step]);
-    cJSON_AddBoolToObject(json, "gated", rollout->gated);
-    add_count(json, "fromPercent", rollout->from);
-    add_count(json, "pods", rollout->pods);
-    json_add_integer(json, "progress", rollout->progress);
-    add_time(json, "began", rollout->began);
-    add_time(json, "progressed", rollout->progressed);
-    if (rollout->budget.size > 0)
-        write_budget(cJSON_AddObjectToObject(json, "budget"), &rollout->budget);
-}
-
-static void write_load(cJSON *json, const struct published_load *load)
-{
-    cJSON_AddBoolToObject(json, "served", load->served);
-    cJSON_AddNumberToObject(json, "concurrency", load->concurrency);
-    cJSON_AddNumberToObject(json, "rps", load->rps);
-    add_count(json, "pods", load->pods);
-    cJSON_AddNumberToObject(json, "slots", load->slots);
-}
-
-static void write_room(cJSON *json, const struct room *room)
-{
-    cJSON_AddStringToObject(json, "refusal", REFUSALS[room->refusal]);
-    add_count(json, "pods", room->pods);
-    add_count(json, "needs", room->needs);
-    add_time(json, "since", room->since);
-    add_time(json, "retry", room->retry);
+    switch (field->type) {
+    case FLAG:
+        return cJSON_CreateBool(*(const bool *)value);
+    case COUNT: /* limited as it is when read, so that a status equals what comes back of it */
+    case INTEGER:
+        return cJSON_CreateNumber(MIN(LARGEST_COUNT, *(const int32_t *)value));
+    case AMOUNT:
+        return cJSON_CreateNumber(*(const double *)value);
+    case TIME:
+        return cJSON_CreateString(format_timestamp(*(const msec *)value).text);
+    case STEP:
+        return cJSON_CreateString(STEPS[*(const enum rollout_step *)value]);
+    default:
+        return cJSON_CreateString(REFUSALS[*(const enum refusal *)value]);
+    }
 }
 
 /* The caller frees it. */
 static char *format_status(const struct rollout_status *status)
 {
-    cJSON *json = cJSON_CreateObject();
+    const bool present[PART_COUNT] = {true, status->rollout.step != STEP_NONE,
+                                      status->rollout.step != STEP_NONE && status->rollout.budget.size > 0,
+                                      status->load.given, status->room.refusal != REFUSAL_NONE};
+    cJSON *parts[PART_COUNT] = {cJSON_CreateObject()};
 
-    add_count(json, "percent", status->percent);
-    if (status->rollout.step != STEP_NONE)
-        write_rollout(cJSON_AddObjectToObject(json, "rollout"), &status->rollout);
-    if (status->load.given)
-        write_load(cJSON_AddObjectToObject(json, "load"), &status->load);
-    if (status->room.refusal != REFUSAL_NONE)
-        write_room(cJSON_AddObjectToObject(json, "room"), &status->room);
-    return json_finish(json);
+    for (const struct field *field = FIELDS; field < FIELDS + COUNT_OF(FIELDS); field++) {
+        enum part part = field->part;
+
+        if (present[part] && !parts[part])
+            parts[part] = cJSON_AddObjectToObject(parts[PARTS[part].parent], PARTS[part].key);
+        if (present[part])
+            cJSON_AddItemToObject(parts[part], field->key,
+                                  write_field(field, (const char *)status + field->offset));
+    }
+    return json_finish(parts[TOP]);
 }
 
 cJSON *rollout_status_encode(const struct rollout_status *status)

@@ -5,7 +5,7 @@
 #include "observe/shortage_report.h"
 #include "observe/signal_report.h"
 #include "observe/waste.h"
-#include "plan/rollout_words.h"
+#include "plan/rollout_rules.h"
 #include "store/snapshot.h"
 
 #define SEARCHED_PER_PART 2000

@@ -6,8 +6,7 @@
 #include "base/log.h"
 #include "knative/resources.h"
 #include "observe/notes.h"
-#include "plan/rollout_words.h"
-#include "rollout/rollout.h"
+#include "plan/rollout_rules.h"
 
 static void record_event(struct notifier *notifier, const struct object *object, bool warning,
                          const char *reason, const char *message)
@@ -102,7 +101,7 @@ static void notify_delay(const struct snapshot *snapshot)
 static void notify_rollout_step(struct notifier *notifier, const struct snapshot *snapshot)
 {
     struct revision_state *state = snapshot->state;
-    struct rollout rollout = rollout_now(&snapshot->facts);
+    struct rollout rollout = snapshot->facts.rollout.status.rollout;
     uint8_t *told = &notes_of(state)->told_of_steps, step = (uint8_t)(1U << rollout.step);
     bool warning = rollout.step == STEP_SHORT || rollout.step == STEP_FAILED;
     struct buf wait = {0};
@@ -124,11 +123,11 @@ static void notify_rollout_step(struct notifier *notifier, const struct snapshot
     buf_free(&wait);
 }
 
-static void notify_quota(struct notifier *notifier, const struct snapshot *snapshot)
+static void notify_room(struct notifier *notifier, const struct snapshot *snapshot)
 {
     struct revision_state *state = snapshot->state;
     const struct room *room = &state->autoscaler->rollout->room;
-    bool refused = room->refusal == REFUSAL_QUOTA;
+    bool refused = room->refusal == REFUSAL_QUOTA, crowded = snapshot->facts.rollout_input.incomplete;
 
     if (refused && !notes_of(state)->told_of_quota)
         notify_warning(
@@ -136,6 +135,11 @@ static void notify_quota(struct notifier *notifier, const struct snapshot *snaps
             "a quota leaves room for %d pods of this Service; the rest are ordered as room appears",
             room->pods);
     notes_of(state)->told_of_quota = refused;
+    if (crowded && !notes_of(state)->told_of_siblings)
+        notify_warning(notifier, state, "TooManyRevisions",
+                       "more than %d related revisions have pods; rollouts do not count the pods of the rest",
+                       MOST_SIBLINGS);
+    notes_of(state)->told_of_siblings = crowded;
 }
 
 msec notify_holds(struct notifier *notifier, const struct snapshot *snapshot)
@@ -146,7 +150,7 @@ msec notify_holds(struct notifier *notifier, const struct snapshot *snapshot)
 
     notify_delay(snapshot);
     notify_rollout_step(notifier, snapshot);
-    notify_quota(notifier, snapshot);
+    notify_room(notifier, snapshot);
     if (!snapshot->facts.routes.unclaimed || !minimum->applies || notes_of(state)->told_of_unclaimed)
         return NEVER;
     if (snapshot->facts.now.mono < overdue)

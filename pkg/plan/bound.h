@@ -19,12 +19,6 @@ static inline struct bound exactly(int32_t pods)
     return (struct bound){true, pods, NEVER};
 }
 
-/* Of two ceilings. */
-static inline struct bound lower_of(struct bound a, struct bound b)
-{
-    return !a.applies || (b.applies && b.pods < a.pods) ? b : a;
-}
-
 static inline struct bound pods_if(bool condition, int32_t pods)
 {
     return condition && pods > 0 ? exactly(pods) : NO_SAY;

@@ -3,13 +3,13 @@
 
 #include "plan/activity.h"
 #include "plan/routing.h"
+#include "rollout/rollout.h"
 #include "tracker/measured.h"
 
 struct facts {
     struct instant now;
     const struct settings *settings;
     struct route_state routes;
-    const struct handover *handover; /* NULL where no rollout can bear on the revision */
     msec created;
     msec request_timeout;
 
@@ -29,6 +29,9 @@ struct facts {
     struct mark inherited;
 
     struct measured measured; /* all above is what the cluster says */
+
+    struct rollout_input rollout_input; /* its `own` is NULL where no rollout can bear on the revision */
+    struct rollout_outcome rollout;     /* zeroed then */
 };
 
 static inline bool has_started(const struct facts *facts)

@@ -1,7 +1,5 @@
 #include "plan/giving_up.h"
 
-#include "rollout/rollout.h"
-
 /* How long the newest revision may fail, while unrouted, before it counts as replaced. */
 #define NEWEST_REVISION_PATIENCE MINUTE
 
@@ -14,9 +12,8 @@ static msec deadline_after(msec since, const struct facts *facts)
  * again. */
 msec activation_deadline(const struct facts *facts)
 {
-    const struct rollout *rollout = facts->handover ? &own_peer(facts)->status->rollout : NULL;
-    bool rolling =
-        rollout && !has_started(facts) && rollout->step != STEP_NONE && rollout->step != STEP_FAILED;
+    const struct rollout *rollout = &facts->rollout.status.rollout;
+    bool rolling = !has_started(facts) && rollout->step != STEP_NONE && rollout->step != STEP_FAILED;
 
     return deadline_after(
         MAX(facts->activity_since, rolling ? mono_at(facts->now, rollout->progressed) : LONG_AGO), facts);
@@ -32,7 +29,7 @@ static bool waits_for_its_minimum(const struct facts *facts)
 
 msec timed_out_at(const struct facts *facts)
 {
-    if (facts->activity == ACTIVITY_TIMED_OUT || rollout_is_lost(facts))
+    if (facts->activity == ACTIVITY_TIMED_OUT || facts->rollout.lost)
         return LONG_AGO;
     if (facts->activity != ACTIVITY_QUEUED)
         return NEVER;
@@ -51,7 +48,7 @@ msec replaced_at(const struct facts *facts)
         return facts->routes.reachability == REACHABLE ? NEVER : LONG_AGO;
     if (!is_unreachable(facts))
         return NEVER;
-    if (facts->routes.lineage.superseded || rollout_is_abandoned(facts))
+    if (facts->routes.lineage.superseded || facts->rollout.abandoned)
         return LONG_AGO;
     return MIN(NEVER, facts->failing_since + (facts->routes.lineage.newest ? NEWEST_REVISION_PATIENCE : 0));
 }

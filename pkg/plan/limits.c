@@ -1,7 +1,5 @@
 #include "plan/limits.h"
 
-#include "rollout/rollout.h"
-
 struct bound floor_of_initial_scale(const struct facts *facts)
 {
     return pods_if(!has_started(facts) && !is_unreachable(facts), facts->settings->initial_scale);
@@ -73,10 +71,10 @@ static int32_t below(struct bound ceiling, int32_t pods)
 /* Readiness never waits for a Service's minimum, nor for pods that a ceiling or a pin forbids. */
 static int32_t pods_needed_if(bool started, const struct facts *facts)
 {
-    int32_t needed = rollout_pods_needed(
-        facts, MAX(floor_of_revision(facts).pods, started ? 1 : facts->settings->initial_scale));
+    int32_t needed = MAX(floor_of_revision(facts).pods, started ? 1 : facts->settings->initial_scale);
     struct bound pin = override_by_pin(facts);
 
+    needed = below(pods_if(true, facts->rollout.most_needed), needed);
     if (pin.applies)
         return MIN(needed, MAX(1, pin.pods));
     needed = below(ceiling_of_service(facts), below(ceiling_of_revision(facts), needed));
@@ -86,7 +84,7 @@ static int32_t pods_needed_if(bool started, const struct facts *facts)
 
 bool counts_as_started(const struct facts *facts)
 {
-    return has_started(facts) || (facts->networked && !rollout_delays_start(facts) &&
+    return has_started(facts) || (facts->networked && !facts->rollout.delays_start &&
                                   facts->ready >= pods_needed_if(false, facts) &&
                                   (facts->ready > 0 || facts->activity < ACTIVITY_TIMED_OUT));
 }

@@ -3,9 +3,11 @@
 #include "plan/descent.h"
 #include "plan/giving_up.h"
 #include "plan/limits.h"
-#include "rollout/rollout.h"
+#include "plan/rollout_rules.h"
 
 #define FEWEST_ACTIVATORS 2
+/* While a rollout goes on, the plan is made at least this often: it depends on several objects and times. */
+#define ROLLOUT_PERIOD SECOND
 
 static void apply(struct plan *plan, enum rule rule, struct bound bound)
 {
@@ -105,7 +107,7 @@ static void apply_giving_up(struct plan *plan, const struct facts *facts)
         plan->activity = ACTIVITY_REPLACED;
     else if (apply_rule(plan, facts, RULE_TIMED_OUT))
         plan->activity = ACTIVITY_TIMED_OUT;
-    else if ((plan->needed > 0 || rollout_delays_start(facts)) && is_inactive(plan->activity))
+    else if ((plan->needed > 0 || facts->rollout.delays_start) && is_inactive(plan->activity))
         plan->activity = ACTIVITY_QUEUED; /* False would fail the Revision */
     wake_at(plan, facts, replaced_at(facts));
     wake_at(plan, facts, timed_out_at(facts));
@@ -179,7 +181,7 @@ void plan_make(struct plan *plan, const struct facts *facts)
         if (plan->bounds[rule].applies)
             wake_at(plan, facts, plan->bounds[rule].until);
     wake_at(plan, facts, facts->measured.demand.outlook.wake_at);
-    if (rollout_is_live(facts))
+    if (rollout_status_is_live(&facts->rollout.status))
         wake_at(plan, facts, facts->now.mono + ROLLOUT_PERIOD);
     if (facts->routes.next_change != NEVER)
         wake_at(plan, facts, facts->now.mono + (facts->routes.next_change - facts->now.wall));
@@ -198,6 +200,7 @@ void plan_first_request(struct plan *plan, struct facts *facts)
                                              .allowed = 1,
                                              .outlook.wake_at = NEVER,
                                              .last_wanted = now};
+    rollout_follow(facts);
     plan_make(plan, facts);
 }
 

@@ -118,7 +118,7 @@ static int32_t part_of_maximum(struct route_state *routes, const struct route *r
         if (i == contest.own)
             continue;
 
-        struct sibling sibling = routing->sibling(routing->arg, contest.names[i]);
+        struct sibling_demand sibling = routing->sibling(routing->arg, contest.names[i]);
         bool silent = sibling.demand == UNSTATED;
 
         routes->max_spans_replicas |= sibling.elsewhere;

@@ -36,7 +36,7 @@ struct route_state {
 };
 
 /* Another revision of the same Route. */
-struct sibling {
+struct sibling_demand {
     int32_t demand;   /* as its owner published it, or UNSTATED */
     int32_t replicas; /* with those that are being ordered */
     bool elsewhere;   /* another replica scales it */
@@ -47,7 +47,7 @@ struct routing {
     const struct revision *revision; /* NULL while it has not been seen */
     struct lineage lineage;
     int32_t replicas;
-    struct sibling (*sibling)(const void *arg, const char *name);
+    struct sibling_demand (*sibling)(const void *arg, const char *name);
     const void *arg;
 };
 

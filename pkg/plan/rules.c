@@ -4,12 +4,9 @@
 #include "plan/giving_up.h"
 #include "plan/holds.h"
 #include "plan/limits.h"
-#include "plan/rollout_words.h"
+#include "plan/rollout_rules.h"
 #include "plan/signal_rules.h"
 #include "plan/words.h"
-#include "rollout/budget.h"
-#include "rollout/rollout.h"
-#include "rollout/room.h"
 #include "tracker/signal_set.h"
 
 /* Beside the settings. */

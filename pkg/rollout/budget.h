@@ -5,21 +5,19 @@
  *
  * Unlike a Deployment's, the new pods get no traffic until their revision is Ready, and then all of it. The
  * pods that serve are fewest around that moment, so it comes when the new revision has half of the pods.
- *
- * All of these need facts with a handover. */
+ */
 #pragma once
 
-#include "plan/bound.h"
 #include "rollout/input.h"
 
 /* The new revision's side. */
 
 /* Begins the rollout's budget if it has old pods to replace, and brings it up to date. `least` is the part of
  * the rollout's pods that it needs whatever the load. */
-void budget_update(struct rollout *rollout, const struct facts *facts, int32_t least);
+void budget_update(struct rollout *rollout, const struct rollout_input *in, int32_t least);
 /* The ready pods with which the revision takes the traffic. */
-int32_t budget_pods_to_switch(const struct facts *facts, const struct rollout *rollout);
-struct bound budget_for_new(const struct facts *facts, const struct rollout *rollout);
+int32_t budget_pods_to_switch(const struct rollout_input *in, const struct rollout *rollout);
+int32_t budget_for_new(const struct rollout_input *in, const struct rollout *rollout);
 
 /* The revisions that a rollout replaces, taken together. */
 struct old_side {
@@ -28,12 +26,12 @@ struct old_side {
     int32_t last_pods; /* that a Route can reach, and that must therefore stay */
 };
 
-struct old_side budget_old_side(const struct facts *facts);
+struct old_side budget_old_side(const struct rollout_input *in);
 
 /* An old revision's side. */
 
 /* The sibling whose budget the revision is under, or NULL. */
-const struct peer *budget_holder(const struct facts *facts);
-struct bound budget_for_old(const struct facts *facts);
-/* The ready pods that it must keep, whatever its load. Accepts facts without a handover. */
-rule_fn hold_for_budget;
+const struct sibling *budget_holder(const struct rollout_input *in);
+int32_t budget_for_old(const struct rollout_input *in);
+/* The ready pods that it must keep, whatever its load. */
+int32_t budget_hold(const struct rollout_input *in);

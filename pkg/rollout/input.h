@@ -1,13 +1,16 @@
-/* The revisions between which a Route's traffic moves, as the cluster's objects show them. It looks the same
- * from each of them, whichever replica of kpad is looking. */
+/* All that one step of a rollout is worked out from. A revision's siblings are those that it may trade
+ * traffic and pods with. They look the same from each of them, whichever replica of kpad is looking. */
 #pragma once
 
 #include "knative/rollout_status.h"
-#include "plan/facts.h"
+#include "policy/demand.h"
+#include "settings/service_bounds.h"
 
-#define MOST_PEERS 32
+/* Enough for all that share a Route's traffic, since each has at least 1 percent. */
+#define MOST_SIBLINGS 128
+#define NO_CEILING INT32_MAX
 
-struct peer {
+struct sibling {
     const char *name;
     int32_t percent, coming; /* of the Route's traffic: now, and once its spec is met */
     bool named;              /* by any Route, if only for a tag */
@@ -19,54 +22,45 @@ struct peer {
     const struct rollout_status *status; /* as stored; never NULL */
 };
 
-struct handover {
-    struct peer peers[MOST_PEERS]; /* by name */
-    size_t count, own;
+struct rollout_input {
+    const struct sibling *siblings, *own; /* borrowed; sorted by name, and `own` is one of them */
+    size_t count;
+    bool incomplete;     /* there are more than MOST_SIBLINGS, and some without traffic are left out */
     bool settled;        /* the ingress does as the Route's status says */
     bool gradual;        /* rollout-duration applies */
     int32_t service_max; /* 0 is none */
+
+    /* The rest is about the revision itself. */
+    msec now; /* on the wall clock */
+    const struct settings *settings;
+    bool started, failing;    /* failing: no pod is ready, and they show why */
+    bool given_up;            /* it has lost its pods without ever starting, and stays that way */
+    int32_t pods_to_start;    /* that its own settings ask for before it is Ready */
+    int32_t service_min, pin; /* its shares of them; 0 and NO_BOUND for none */
+    const struct demand *demand;
+    bool load_unknown, load_ended; /* ended: the last samples had none */
 };
 
-#define FOR_EACH_SIBLING(peer, handover)                                                                \
-    for (const struct peer *(peer) = (handover)->peers; (peer) < (handover)->peers + (handover)->count; \
-         (peer)++)                                                                                      \
-        if ((peer) != (handover)->peers + (handover)->own)
-
-/* These need facts with a handover. */
-
-static inline const struct peer *own_peer(const struct facts *facts)
-{
-    return &facts->handover->peers[facts->handover->own];
-}
+/* All but the revision itself. */
+#define FOR_EACH_SIBLING(sibling, in)                                                                \
+    for (const struct sibling *(sibling) = (in)->siblings; (sibling) < (in)->siblings + (in)->count; \
+         (sibling)++)                                                                                \
+        if ((sibling) != (in)->own)
 
 /* Whether traffic has begun to arrive. */
-static inline bool has_moved(const struct facts *facts, const struct rollout *rollout)
+static inline bool has_moved(const struct rollout_input *in, const struct rollout *rollout)
 {
-    return own_peer(facts)->percent > rollout->from;
+    return in->own->percent > rollout->from;
 }
 
 /* The percent of the traffic that it must have pods for. */
-static inline int32_t peer_share(const struct peer *peer)
+static inline int32_t share_due(const struct sibling *sibling)
 {
-    return MAX(peer->percent, peer->coming);
+    return MAX(sibling->percent, sibling->coming);
 }
 
 /* The pods that it has or has ordered. One that terminates still takes its room. */
-static inline int32_t peer_pods(const struct peer *peer)
+static inline int32_t pods_held(const struct sibling *sibling)
 {
-    return to_pods((double)MAX(peer->replicas, peer->created) + peer->terminating);
-}
-
-/* The ready pods that a revision's own settings ask for before it is Ready. */
-static inline int32_t pods_to_start(const struct facts *facts)
-{
-    return MAX(is_unreachable(facts) ? 0 : facts->settings->min_scale,
-               has_started(facts) ? 0 : facts->settings->initial_scale);
-}
-
-/* Whether the revision has lost its pods without ever starting, and stays that way. */
-static inline bool is_given_up(const struct facts *facts)
-{
-    return !has_started(facts) && (facts->activity == ACTIVITY_TIMED_OUT ||
-                                   (facts->activity == ACTIVITY_REPLACED && !own_peer(facts)->named));
+    return to_pods((double)MAX(sibling->replicas, sibling->created) + sibling->terminating);
 }

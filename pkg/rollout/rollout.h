@@ -1,33 +1,25 @@
-/* Takes a revision that gains traffic through the steps of a warm or budgeted rollout. Each call works the
- * step out afresh, from the objects and from what the revision's status has stored. */
+/* Takes a revision that gains traffic through the steps of a warm or budgeted rollout, and has its siblings
+ * make way. The only state is what their statuses have stored. */
 #pragma once
 
-#include "plan/bound.h"
 #include "rollout/input.h"
 
-/* While a rollout goes on, the plan is made at least this often: it depends on several objects and times. */
-#define ROLLOUT_PERIOD SECOND
+struct rollout_outcome {
+    struct rollout_status status; /* to store; the step is STEP_NONE unless the revision gains traffic */
+    int32_t floor;                /* for the traffic that is coming */
+    int32_t hold;                 /* the ready pods that an old revision must keep, whatever its load */
+    int32_t ceiling, room;        /* by a budget, and by a quota or full nodes; each may be NO_CEILING */
+    int32_t most_needed;          /* the ready pods that the revision may wait for, or 0 for any number */
+    bool delays_start;            /* it must not become Ready yet */
+    bool lost;                    /* a budgeted rollout has failed, and cannot succeed any more */
+    bool abandoned;               /* the Route has turned away from a budgeted rollout */
+};
 
-rule_fn floor_of_rollout, ceiling_of_rollout;
+struct rollout_outcome rollout_step(const struct rollout_input *in);
 
-/* The revision's own rollout; its step is STEP_NONE if it has none. */
-struct rollout rollout_now(const struct facts *facts);
 /* The ready pods that the rollout waits for, before the revision is Ready. */
-int32_t rollout_pods_to_switch(const struct facts *facts, const struct rollout *rollout);
-/* When it stops waiting for them, on the wall clock. */
-msec rollout_patience_ends(const struct facts *facts, const struct rollout *rollout);
-/* When the revision, once it has its traffic, is left to its own samples; on the wall clock. */
-msec rollout_settles_at(const struct facts *facts, const struct rollout *rollout);
-/* What the PodAutoscaler's status shall say. */
-struct rollout_status rollout_status_to_store(const struct facts *facts);
-/* Whether the revision has a part in any rollout. */
-bool rollout_is_live(const struct facts *facts);
-
-/* Whether the revision must not become Ready yet. */
-bool rollout_delays_start(const struct facts *facts);
-/* How many of the `needed` ready pods a budget lets the revision wait for. */
-int32_t rollout_pods_needed(const struct facts *facts, int32_t needed);
-/* Whether a budgeted rollout has failed, and left the revision no pod with which it could still succeed. */
-bool rollout_is_lost(const struct facts *facts);
-/* Whether the Route has turned away from a budgeted rollout. */
-bool rollout_is_abandoned(const struct facts *facts);
+int32_t rollout_pods_to_switch(const struct rollout_input *in, const struct rollout *rollout);
+/* When it stops waiting for them. */
+msec rollout_patience_ends(const struct rollout_input *in, const struct rollout *rollout);
+/* When the revision, once it has its traffic, is left to its own samples. */
+msec rollout_settles_at(const struct rollout_input *in, const struct rollout *rollout);

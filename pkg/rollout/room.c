@@ -8,94 +8,93 @@
 /* For a node to come, before an idle pod is taken from a sibling's minimum. */
 #define SCHEDULING_PATIENCE (30 * SECOND)
 
-static int32_t pods_ahead_of_load(const struct facts *facts)
+static int32_t pods_ahead_of_load(const struct rollout_input *in)
 {
-    const struct route_state *routes = &facts->routes;
-
-    return MAX(MAX(routes->min.pods, routes->pin.pods), own_peer(facts)->status->rollout.pods);
+    return MAX(MAX(in->service_min, in->pin), in->own->status->rollout.pods);
 }
 
 /* The pods that stay on order although they are refused, as they would without kpad. */
-static int32_t essential_pods(const struct facts *facts)
+static int32_t essential_pods(const struct rollout_input *in)
 {
-    const struct rollout *rollout = &own_peer(facts)->status->rollout;
-    int32_t allowed = facts->measured.demand.allowed;
-    int32_t for_load = allowed > 0 ? MAX(allowed, facts->settings->activation_scale) : 0;
+    const struct rollout *rollout = &in->own->status->rollout;
+    int32_t for_load = in->demand->allowed > 0 ? MAX(in->demand->allowed, in->settings->activation_scale) : 0;
 
     if (rollout->budget.size > 0 && rollout->step != STEP_SETTLING)
         return 1;
     if (rollout->step != STEP_NONE)
-        return MAX(has_started(facts), pods_to_start(facts));
-    return MAX(1, MAX(for_load, pods_to_start(facts)));
+        return MAX(in->started, in->pods_to_start);
+    return MAX(1, MAX(for_load, in->pods_to_start));
 }
 
-static int32_t room_taken(const struct peer *peer)
+static int32_t room_taken(const struct sibling *sibling)
 {
-    return peer->placed + peer->terminating;
+    return sibling->placed + sibling->terminating;
 }
 
-static int32_t room_of_siblings(const struct facts *facts)
+static int32_t room_of_siblings(const struct rollout_input *in)
 {
     int32_t pods = 0;
 
-    FOR_EACH_SIBLING (peer, facts->handover)
-        pods += room_taken(peer);
+    FOR_EACH_SIBLING (sibling, in)
+        pods += room_taken(sibling);
     return pods;
 }
 
-static bool awaits_traffic(const struct peer *peer)
+static bool awaits_traffic(const struct sibling *sibling)
 {
-    return peer->percent == 0 && peer->coming > 0;
+    return sibling->percent == 0 && sibling->coming > 0;
 }
 
-static enum refusal refusal_of(const struct peer *peer)
+static enum refusal refusal_of(const struct sibling *sibling)
 {
-    if (peer->over_quota && peer->created < peer->replicas)
+    if (sibling->over_quota && sibling->created < sibling->replicas)
         return REFUSAL_QUOTA;
-    return peer->placed < MIN(peer->created, peer->replicas) ? REFUSAL_NODES : REFUSAL_NONE;
+    return sibling->placed < MIN(sibling->created, sibling->replicas) ? REFUSAL_NODES : REFUSAL_NONE;
 }
 
-/* A try could fail the Revision just as the Route looks at it, and is in vain while old pods are leaving. */
-static bool may_try_again(const struct facts *facts, const struct room *room)
+/* Ordering the refused pods again makes the Revision not Ready for a moment, so it waits until the Route has
+ * moved, and until the old pods have left. */
+static bool may_try_again(const struct rollout_input *in, const struct room *room)
 {
-    FOR_EACH_SIBLING (peer, facts->handover)
-        if (!peer->named && peer_pods(peer) > 0)
-            return facts->now.wall >= room->retry + LONGEST_RETRY;
-    return facts->now.wall >= room->retry && !awaits_traffic(own_peer(facts));
+    FOR_EACH_SIBLING (sibling, in)
+        if (!sibling->named && pods_held(sibling) > 0)
+            return in->now >= room->retry + LONGEST_RETRY;
+    return in->now >= room->retry && !awaits_traffic(in->own);
 }
 
-struct bound room_for_own_pods(const struct facts *facts)
+int32_t room_for_own_pods(const struct rollout_input *in)
 {
-    const struct peer *own = own_peer(facts);
+    const struct sibling *own = in->own;
     const struct room *room = &own->status->room;
-    int32_t essential = essential_pods(facts);
-    int32_t fits = MAX(MIN(own->placed, own->replicas), room->pods - room_of_siblings(facts));
+    int32_t essential = essential_pods(in);
+    int32_t fits = MAX(MIN(own->placed, own->replicas), room->pods - room_of_siblings(in));
 
-    if (room->refusal == REFUSAL_QUOTA && !may_try_again(facts, room))
-        return exactly(MAX(essential, fits));
+    if (room->refusal == REFUSAL_QUOTA && !may_try_again(in, room))
+        return MAX(essential, fits);
     /* Once a pod is ready, the others may wait for a node, and so make a cluster autoscaler add one. */
-    if (room->refusal == REFUSAL_NODES && !has_started(facts) && own->ready == 0 && own->placed >= essential)
-        return exactly(fits);
-    return NO_SAY;
+    if (room->refusal == REFUSAL_NODES && !in->started && own->ready == 0 && own->placed >= essential)
+        return fits;
+    return NO_CEILING;
 }
 
-struct room room_to_store(const struct facts *facts)
+struct room room_to_store(const struct rollout_input *in)
 {
-    const struct peer *own = own_peer(facts);
+    const struct sibling *own = in->own;
     struct room room = own->status->room;
     enum refusal refusal = refusal_of(own);
-    int32_t ahead = pods_ahead_of_load(facts), taken = room_of_siblings(facts) + room_taken(own);
-    msec now = whole_seconds(facts->now.wall);
+    int32_t ahead = pods_ahead_of_load(in), taken = room_of_siblings(in) + room_taken(own);
+    msec now = whole_seconds(in->now);
 
-    if (ahead == 0 || is_given_up(facts) || (own->placed >= ahead && has_started(facts)))
+    if (ahead == 0 || in->given_up || (own->placed >= ahead && in->started))
         return NO_ROLLOUT_STATUS.room;
     if (refusal != REFUSAL_NONE && refusal != room.refusal)
-        return (struct room){refusal, taken, essential_pods(facts), now, now + FIRST_RETRY};
+        return (struct room){refusal, taken, essential_pods(in), now, now + FIRST_RETRY};
     if (room.refusal == REFUSAL_NONE)
         return room;
     room.pods = MAX(room.pods, taken);
-    /* Where nothing can come off the order, a lower count would only take more pods from the siblings. */
-    if (refusal == REFUSAL_QUOTA && own->replicas > essential_pods(facts)) {
+    /* Believe a lower count only if the revision can lower its own replicas; or else its siblings would pay.
+     */
+    if (refusal == REFUSAL_QUOTA && own->replicas > essential_pods(in)) {
         room.pods = taken;
         if (now >= room.retry)
             room.retry = now + MIN(LONGEST_RETRY, MAX(FIRST_RETRY, now - room.since));
@@ -104,45 +103,45 @@ struct room room_to_store(const struct facts *facts)
 }
 
 /* Whether the sibling cannot start unless the revision gives up idle pods of the Service's minimum. */
-static bool needs_idle_pods(const struct facts *facts, const struct peer *peer)
+static bool needs_idle_pods(const struct rollout_input *in, const struct sibling *sibling)
 {
-    const struct room *room = &peer->status->room;
+    const struct room *room = &sibling->status->room;
 
-    return awaits_traffic(peer) && (facts->routes.min.route || facts->routes.pin.route) &&
-           (room->refusal == REFUSAL_QUOTA || facts->now.wall >= room->since + SCHEDULING_PATIENCE);
+    return awaits_traffic(sibling) && (in->service_min > 0 || in->pin != NO_BOUND) &&
+           (room->refusal == REFUSAL_QUOTA || in->now >= room->since + SCHEDULING_PATIENCE);
 }
 
-const struct peer *room_claimant(const struct facts *facts)
+const struct sibling *room_claimant(const struct rollout_input *in)
 {
-    const struct peer *own = own_peer(facts);
-    bool left_behind = !own->named && !own->draining && has_started(facts);
+    const struct sibling *own = in->own;
+    bool left_behind = !own->named && !own->draining && in->started;
 
-    if (budget_holder(facts))
+    if (budget_holder(in))
         return NULL;
-    FOR_EACH_SIBLING (peer, facts->handover)
-        if (peer->status->room.refusal != REFUSAL_NONE &&
-            (own->percent > 0 ? needs_idle_pods(facts, peer) : left_behind && peer->percent > 0))
-            return peer;
+    FOR_EACH_SIBLING (sibling, in)
+        if (sibling->status->room.refusal != REFUSAL_NONE &&
+            (own->percent > 0 ? needs_idle_pods(in, sibling) : left_behind && sibling->percent > 0))
+            return sibling;
     return NULL;
 }
 
-static struct bound room_for_sibling(const struct facts *facts)
+static int32_t room_for_sibling(const struct rollout_input *in)
 {
-    const struct peer *claimant = room_claimant(facts);
+    const struct sibling *claimant = room_claimant(in);
 
     if (!claimant)
-        return NO_SAY;
-    if (own_peer(facts)->percent == 0)
-        return exactly(0);
+        return NO_CEILING;
+    if (in->own->percent == 0)
+        return 0;
 
     const struct room *room = &claimant->status->room;
-    int32_t left = room->pods - room->needs - (room_of_siblings(facts) - room_taken(claimant));
+    int32_t left = room->pods - room->needs - (room_of_siblings(in) - room_taken(claimant));
 
     /* Only idle pods are given up, also in the middle of a rollout of its own. */
-    return exactly(MAX(MAX(essential_pods(facts), facts->measured.demand.allowed), left));
+    return MAX(MAX(essential_pods(in), in->demand->allowed), left);
 }
 
-struct bound ceiling_of_room(const struct facts *facts)
+int32_t room_ceiling(const struct rollout_input *in)
 {
-    return facts->handover ? lower_of(room_for_own_pods(facts), room_for_sibling(facts)) : NO_SAY;
+    return MIN(room_for_own_pods(in), room_for_sibling(in));
 }

@@ -2,19 +2,15 @@
  * a deploy. Knative fails a Revision for as long as a quota refuses one of its pods, or no node takes one
  * while none is ready. So those pods come off the order, and go back on as the siblings' pods leave.
  *
- * The refusal goes with the order, so the rule acts only on what the status has stored of it. */
+ * Kubernetes stops reporting a refusal once the replicas are lowered, so the status keeps what it showed. */
 #pragma once
 
-#include "plan/bound.h"
 #include "rollout/input.h"
 
-rule_fn ceiling_of_room;
-
-/* These need facts with a handover. */
-
+int32_t room_ceiling(const struct rollout_input *in);
 /* What the revision's status shall say. */
-struct room room_to_store(const struct facts *facts);
-/* The part of the rule that follows from the revision's own refusal. */
-struct bound room_for_own_pods(const struct facts *facts);
+struct room room_to_store(const struct rollout_input *in);
+/* The part of the ceiling that follows from the revision's own refusal. */
+int32_t room_for_own_pods(const struct rollout_input *in);
 /* The sibling that the revision gives up pods for, or NULL. */
-const struct peer *room_claimant(const struct facts *facts);
+const struct sibling *room_claimant(const struct rollout_input *in);

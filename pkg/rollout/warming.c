@@ -11,14 +11,14 @@ static double rounded_up(double amount)
     return fmin(ceil(amount * 1000) / 1000, FLT_MAX);
 }
 
-struct published_load present_load(const struct facts *facts)
+struct published_load present_load(const struct rollout_input *in)
 {
-    const struct settings *settings = facts->settings;
-    const struct demand *demand = &facts->measured.demand;
-    const struct peer *own = own_peer(facts);
+    const struct settings *settings = in->settings;
+    const struct sibling *own = in->own;
     /* The stable window of a revision that has only just got its traffic is mostly from before. */
-    bool rising = demand->panicking || own->status->rollout.step != STEP_NONE;
-    struct load load = rising ? load_max(demand->stable_load, demand->panic_load) : demand->stable_load;
+    bool rising = in->demand->panicking || own->status->rollout.step != STEP_NONE;
+    struct load load =
+        rising ? load_max(in->demand->stable_load, in->demand->panic_load) : in->demand->stable_load;
     bool has_slots = settings->metric == METRIC_CONCURRENCY && isfinite(settings->capacity);
 
     return (struct published_load){
@@ -26,8 +26,8 @@ struct published_load present_load(const struct facts *facts)
         .served = own->percent > 0 || own->status->load.served,
         .concurrency = rounded_up(load.of[SIGNAL_CONCURRENCY]),
         .rps = rounded_up(load.of[SIGNAL_RPS]),
-        .pods = demand->allowed,
-        .slots = has_slots ? rounded_up(demand->allowed * settings->capacity) : 0,
+        .pods = in->demand->allowed,
+        .slots = has_slots ? rounded_up(in->demand->allowed * settings->capacity) : 0,
     };
 }
 
@@ -36,34 +36,33 @@ static bool is_near(double a, double b)
     return fabs(a - b) <= CHANGE_WORTH_A_WRITE * fmin(a, b);
 }
 
-static bool is_asked_for_load(const struct facts *facts)
+static bool is_asked_for_load(const struct rollout_input *in)
 {
-    FOR_EACH_SIBLING (peer, facts->handover)
-        if (peer->status->rollout.step != STEP_NONE ||
-            (peer->status->room.refusal != REFUSAL_NONE && own_peer(facts)->coming == 0))
+    FOR_EACH_SIBLING (sibling, in)
+        if (sibling->status->rollout.step != STEP_NONE ||
+            (sibling->status->room.refusal != REFUSAL_NONE && in->own->coming == 0))
             return true;
     return false;
 }
 
-bool has_handed_over(const struct facts *facts)
+bool has_handed_over(const struct rollout_input *in)
 {
-    const struct peer *own = own_peer(facts);
+    const struct sibling *own = in->own;
 
-    return own->status->load.given && !own->named && facts->replicas == 0 &&
-           facts->measured.demand.allowed > 0 &&
-           (own->terminating > 0 || facts->now.mono > facts->measured.demand.last_load + DECISION_PERIOD);
+    return own->status->load.given && !own->named && in->own->replicas == 0 && in->demand->allowed > 0 &&
+           (own->terminating > 0 || in->load_ended);
 }
 
-struct published_load load_to_publish(const struct facts *facts)
+struct published_load load_to_publish(const struct rollout_input *in)
 {
-    const struct published_load *stored = &own_peer(facts)->status->load;
+    const struct published_load *stored = &in->own->status->load;
 
-    if (!is_asked_for_load(facts))
-        return has_handed_over(facts) ? *stored : NO_ROLLOUT_STATUS.load;
-    if (facts->measured.load_unknown || (!stored->given && peer_pods(own_peer(facts)) == 0))
+    if (!is_asked_for_load(in))
+        return has_handed_over(in) ? *stored : NO_ROLLOUT_STATUS.load;
+    if (in->load_unknown || (!stored->given && pods_held(in->own) == 0))
         return *stored;
 
-    struct published_load load = present_load(facts);
+    struct published_load load = present_load(in);
     bool same = stored->given && stored->served == load.served && stored->pods == load.pods &&
                 is_near(stored->concurrency, load.concurrency) && is_near(stored->rps, load.rps);
 
@@ -71,22 +70,23 @@ struct published_load load_to_publish(const struct facts *facts)
 }
 
 /* Once the traffic has moved, the Route no longer tells who had it. */
-static bool gives_load(const struct facts *facts, const struct rollout *rollout, const struct peer *peer)
+static bool gives_load(const struct rollout_input *in, const struct rollout *rollout,
+                       const struct sibling *sibling)
 {
-    return (peer->percent > 0 || has_moved(facts, rollout)) &&
-           (peer_pods(peer) > 0 || peer->status->load.given);
+    return (sibling->percent > 0 || has_moved(in, rollout)) &&
+           (pods_held(sibling) > 0 || sibling->status->load.given);
 }
 
-static bool patience_is_over(const struct facts *facts, const struct rollout *rollout)
+static bool patience_is_over(const struct rollout_input *in, const struct rollout *rollout)
 {
-    return facts->now.wall >= rollout->began + MEASURING_PATIENCE;
+    return in->now >= rollout->began + MEASURING_PATIENCE;
 }
 
-bool load_is_measured(const struct facts *facts, const struct rollout *rollout)
+bool load_is_measured(const struct rollout_input *in, const struct rollout *rollout)
 {
-    FOR_EACH_SIBLING (peer, facts->handover)
-        if (gives_load(facts, rollout, peer) && !peer->status->load.given)
-            return patience_is_over(facts, rollout);
+    FOR_EACH_SIBLING (sibling, in)
+        if (gives_load(in, rollout, sibling) && !sibling->status->load.given)
+            return patience_is_over(in, rollout);
     return true;
 }
 
@@ -106,22 +106,22 @@ static double pods_worth(const struct published_load *load, const struct setting
     return amount > 0 ? fmax(pods, DBL_EPSILON) : pods;
 }
 
-int32_t pods_for_coming_load(const struct facts *facts, const struct rollout *rollout)
+int32_t pods_for_coming_load(const struct rollout_input *in, const struct rollout *rollout)
 {
-    const struct settings *settings = facts->settings;
-    struct published_load own_load = present_load(facts);
+    const struct settings *settings = in->settings;
+    struct published_load own_load = present_load(in);
     double worth = rollout->from > 0 ? pods_worth(&own_load, settings) : 0;
 
-    FOR_EACH_SIBLING (peer, facts->handover) {
-        if (!gives_load(facts, rollout, peer))
+    FOR_EACH_SIBLING (sibling, in) {
+        if (!gives_load(in, rollout, sibling))
             continue;
-        if (peer->status->load.given)
-            worth += pods_worth(&peer->status->load, settings);
-        else if (patience_is_over(facts, rollout))
-            worth += peer->ready;
+        if (sibling->status->load.given)
+            worth += pods_worth(&sibling->status->load, settings);
+        else if (patience_is_over(in, rollout))
+            worth += sibling->ready;
     }
 
-    double pods = ceil(worth * peer_share(own_peer(facts)) / 100);
+    double pods = ceil(worth * share_due(in->own) / 100);
 
     return pods > 0 ? to_pods(fmax(pods, settings->activation_scale) + settings->spare_scale) : 0;
 }

@@ -203,12 +203,12 @@ struct neighbourhood {
     const struct work_item *own;
 };
 
-static struct sibling find_sibling(const void *arg, const char *name)
+static struct sibling_demand find_sibling(const void *arg, const char *name)
 {
     const struct neighbourhood *near = arg;
     const struct revision_state *state = store_find_revision(near->store, key_beside(near->own, name).text);
 
-    return (struct sibling){
+    return (struct sibling_demand){
         .demand = state && state->autoscaler ? state->autoscaler->published_demand : UNSTATED,
         .replicas = state ? revision_replicas_ordered(state) : 0,
         .elsewhere = state && state->autoscaler && state->autoscaler->kpa && !state->tenure.managed,

@@ -3,10 +3,11 @@
 #include "store/revision.h"
 #include "store/routes.h"
 
-/* Those with traffic come first, so that it is idle ones that do not fit. */
+/* Those with traffic are found first, so only idle ones are ever left out. */
 struct siblings {
-    struct revision_state *states[MOST_PEERS];
+    struct revision_state *states[MOST_SIBLINGS];
     size_t count;
+    bool incomplete, live; /* live: one of them has a part in a rollout */
 };
 
 static const struct rollout_status *status_of(const struct revision_state *state)
@@ -30,6 +31,12 @@ static const struct route_link *links_as_latest(const struct revision_state *sta
     return is_newest(state) ? state->configuration->links : NULL;
 }
 
+/* Those, and the Routes that name the revision. One that does both comes twice. */
+#define FOR_EACH_ROUTE(link, state)                                                                    \
+    for (int pass = 0; pass < 2; pass++)                                                               \
+        for (const struct route_link *(link) = pass ? links_as_latest(state) : (state)->links; (link); \
+             (link) = (link)->next)
+
 static bool is_named(const struct revision_state *state)
 {
     return state->links || links_as_latest(state);
@@ -40,7 +47,11 @@ static void add_sibling(struct siblings *siblings, struct revision_state *state)
     for (size_t i = 0; i < siblings->count; i++)
         if (siblings->states[i] == state)
             return;
-    if (state && siblings->count < MOST_PEERS)
+    if (!state)
+        return;
+    siblings->live |= rollout_status_is_live(status_of(state));
+    siblings->incomplete |= siblings->count == MOST_SIBLINGS;
+    if (!siblings->incomplete)
         siblings->states[siblings->count++] = state;
 }
 
@@ -54,22 +65,18 @@ static void add_members(struct siblings *siblings, const struct configuration *c
             add_sibling(siblings, member);
 }
 
-static void add_served(struct siblings *siblings, const struct store *store, const struct route_link *links)
+static void find_siblings(struct siblings *siblings, const struct store *store, struct revision_state *state)
 {
-    for (const struct route_link *link = links; link; link = link->next) {
+    *siblings = (struct siblings){0};
+    add_sibling(siblings, state);
+    FOR_EACH_ROUTE (link, state) {
         const struct traffic *traffic = &link->from->route->status;
 
         for (size_t i = 0; i < traffic_shares(*traffic); i++)
-            if (traffic->items[i].percent > 0)
-                add_sibling(siblings,
-                            store_find_revision(
-                                store, key_beside(&link->from->item, traffic->items[i].revision).text));
+            add_sibling(siblings, store_find_revision(
+                                      store, key_beside(&state->item, traffic->items[i].revision).text));
     }
-}
-
-static void add_targets(struct siblings *siblings, const struct route_link *links)
-{
-    for (const struct route_link *link = links; link; link = link->next) {
+    FOR_EACH_ROUTE (link, state) {
         for (size_t i = 0; i < link->from->link_count; i++) {
             const struct route_link *target = &link->from->links[i];
 
@@ -79,17 +86,6 @@ static void add_targets(struct siblings *siblings, const struct route_link *link
                 add_sibling(siblings, target->state);
         }
     }
-}
-
-/* The revision itself is the first. */
-static void find_siblings(struct siblings *siblings, const struct store *store, struct revision_state *state)
-{
-    siblings->states[0] = state;
-    siblings->count = 1;
-    add_served(siblings, store, state->links);
-    add_served(siblings, store, links_as_latest(state));
-    add_targets(siblings, state->links);
-    add_targets(siblings, links_as_latest(state));
     if (state->configuration)
         add_members(siblings, state->configuration);
 }
@@ -130,22 +126,7 @@ static int32_t percent_asked(const struct route *route, const char *name, const 
     return percent;
 }
 
-/* Among several Routes, the largest percent counts. */
-static void add_traffic(struct peer *peer, struct handover *handover, const struct revision_state *state,
-                        const struct route_link *links)
-{
-    const char *latest = is_newest(state) ? state->revision->configuration : NULL;
-
-    for (const struct route_link *link = links; link; link = link->next) {
-        const struct route *route = link->from->route;
-
-        peer->percent = MAX(peer->percent, route_percent(route, peer->name));
-        peer->coming = MAX(peer->coming, percent_asked(route, peer->name, latest));
-        handover->settled &= route->settled;
-    }
-}
-
-static void add_pods(struct peer *peer, const struct revision_state *state)
+static void add_pods(struct sibling *sibling, const struct revision_state *state)
 {
     for (size_t i = 0; state->autoscaler && i < state->pod_count; i++) {
         const struct pod *pod = state->pods[i];
@@ -153,30 +134,32 @@ static void add_pods(struct peer *peer, const struct revision_state *state)
 
         if (pod->state == POD_ENDED || !revision_has_pod(state, pod))
             continue;
-        peer->created += stays;
-        peer->placed += stays && pod->cause != CAUSE_UNSCHEDULABLE;
-        peer->ready += pod->state == POD_READY;
-        peer->terminating += !stays;
+        sibling->created += stays;
+        sibling->placed += stays && pod->cause != CAUSE_UNSCHEDULABLE;
+        sibling->ready += pod->state == POD_READY;
+        sibling->terminating += !stays;
     }
 }
 
-static void add_peer(struct handover *handover, const struct revision_state *state, bool own)
+/* Among several Routes, the largest percent counts. */
+static struct sibling describe(const struct revision_state *state, bool own, bool *settled)
 {
-    if (own)
-        handover->own = handover->count;
-
-    struct peer *peer = &handover->peers[handover->count++];
-
-    *peer = (struct peer){
+    const char *latest = is_newest(state) ? state->revision->configuration : NULL;
+    struct sibling sibling = {
         .name = state->item.name,
         .named = is_named(state),
         .over_quota = state->deployment && state->deployment->failure.cause == CAUSE_QUOTA,
         .replicas = own ? revision_replicas(state) : revision_replicas_ordered(state),
         .status = status_of(state),
     };
-    add_traffic(peer, handover, state, state->links);
-    add_traffic(peer, handover, state, links_as_latest(state));
-    add_pods(peer, state);
+
+    FOR_EACH_ROUTE (link, state) {
+        sibling.percent = MAX(sibling.percent, route_percent(link->from->route, sibling.name));
+        sibling.coming = MAX(sibling.coming, percent_asked(link->from->route, sibling.name, latest));
+        *settled &= link->from->route->settled;
+    }
+    add_pods(&sibling, state);
+    return sibling;
 }
 
 /* Knative keeps a revision's claim until the Route that dropped it has settled. */
@@ -186,60 +169,42 @@ static bool is_still_claimed(const struct revision_state *state)
            conditions_true(state->revision->object.conditions, CONDITION_READY);
 }
 
-static void add_service_max(struct handover *handover, const struct route_link *links, msec wall)
-{
-    for (const struct route_link *link = links; link; link = link->next) {
-        int32_t max = routes_bounds(link->from, wall)->max;
-
-        if (max != NO_BOUND && (handover->service_max == 0 || max < handover->service_max))
-            handover->service_max = max;
-    }
-}
-
-/* Knative moves traffic gradually only towards the latest revision. */
-static bool is_gradual(const struct store *store, const struct revision_state *state)
-{
-    for (const struct route_link *link = links_as_latest(state); link; link = link->next)
-        if (link->from->route->gradual || store_routes_are_gradual(store))
-            return true;
-    return false;
-}
-
 static int by_name(const void *a, const void *b)
 {
     return strcmp((*(struct revision_state *const *)a)->item.name,
                   (*(struct revision_state *const *)b)->item.name);
 }
 
-static bool any_is_live(const struct siblings *siblings)
-{
-    for (size_t i = 0; i < siblings->count; i++)
-        if (rollout_status_is_live(status_of(siblings->states[i])))
-            return true;
-    return false;
-}
-
-bool siblings_gather(struct handover *handover, const struct store *store, struct revision_state *state,
-                     const struct facts *facts)
+struct rollout_input siblings_gather(struct sibling room[MOST_SIBLINGS], const struct store *store,
+                                     struct revision_state *state, const struct facts *facts)
 {
     bool orders_ahead = (facts->settings->rollout.warm && is_named(state)) || facts->routes.min.route ||
                         facts->routes.pin.route;
     struct siblings siblings;
 
     if (!orders_ahead && (store_live_rollouts(store) == 0 || !has_pods_or_a_part(state)))
-        return false;
+        return (struct rollout_input){0};
     find_siblings(&siblings, store, state);
-    if (!orders_ahead && !any_is_live(&siblings))
-        return false;
+    if (!orders_ahead && !siblings.live)
+        return (struct rollout_input){0};
     qsort((void *)siblings.states, siblings.count, sizeof(struct revision_state *), by_name);
 
-    *handover = (struct handover){.settled = true, .gradual = is_gradual(store, state)};
+    struct rollout_input in = {
+        .siblings = room, .count = siblings.count, .incomplete = siblings.incomplete, .settled = true};
+
+    for (size_t i = 0; i < siblings.count; i++) {
+        room[i] = describe(siblings.states[i], siblings.states[i] == state, &in.settled);
+        in.own = siblings.states[i] == state ? &room[i] : in.own;
+    }
     for (size_t i = 0; i < siblings.count; i++)
-        add_peer(handover, siblings.states[i], siblings.states[i] == state);
-    for (size_t i = 0; i < siblings.count; i++)
-        handover->peers[i].draining =
-            !handover->settled && handover->peers[i].percent == 0 && is_still_claimed(siblings.states[i]);
-    add_service_max(handover, state->links, facts->now.wall);
-    add_service_max(handover, links_as_latest(state), facts->now.wall);
-    return true;
+        room[i].draining = !in.settled && room[i].percent == 0 && is_still_claimed(siblings.states[i]);
+    FOR_EACH_ROUTE (link, state) {
+        int32_t max = routes_bounds(link->from, facts->now.wall)->max;
+
+        in.service_max =
+            max != NO_BOUND && (in.service_max == 0 || max < in.service_max) ? max : in.service_max;
+        /* Knative moves traffic gradually only towards the latest revision. */
+        in.gradual |= link->configuration && (link->from->route->gradual || store_routes_are_gradual(store));
+    }
+    return in;
 }

@@ -2,13 +2,14 @@
  */
 #pragma once
 
-#include "rollout/input.h"
+#include "plan/facts.h"
 #include "store/store.h"
 
-/* Returns false, leaving `handover` unusable, if no rollout can bear on the revision. `facts` must have its
- * settings and standing. What the handover borrows is valid until the store next changes. */
-bool siblings_gather(struct handover *handover, const struct store *store, struct revision_state *state,
-                     const struct facts *facts);
+/* Returns the part of a rollout's input that the siblings give; zeroed if no rollout can bear on the
+ * revision. `facts` must have its settings and routes. The result borrows `room`, and from the store until
+ * that changes. */
+struct rollout_input siblings_gather(struct sibling room[MOST_SIBLINGS], const struct store *store,
+                                     struct revision_state *state, const struct facts *facts);
 /* One of the revision's objects changed. Queues its siblings if it has a part in a rollout. */
 void siblings_queue(struct store *store, struct revision_state *state);
 /* Either may be NULL. */

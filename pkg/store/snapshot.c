@@ -1,5 +1,6 @@
 #include "store/snapshot.h"
 
+#include "plan/rollout_rules.h"
 #include "store/routes.h"
 #include "store/siblings.h"
 #include "tracker/tracker.h"
@@ -95,6 +96,7 @@ void snapshot_measure(struct snapshot *snapshot)
     struct view view = plain_view(&snapshot->facts);
 
     snapshot->facts.measured = tracker_measure(snapshot->state->tracker, &snapshot->state->policy, &view);
+    rollout_follow(&snapshot->facts);
 }
 
 void snapshot_gather(struct snapshot *snapshot, const struct store *store, struct revision_state *state,
@@ -113,8 +115,7 @@ void snapshot_gather(struct snapshot *snapshot, const struct store *store, struc
     gather_pods(snapshot);
     gather_status(snapshot);
     gather_network(snapshot);
-    if (siblings_gather(&snapshot->handover, store, state, &snapshot->facts))
-        snapshot->facts.handover = &snapshot->handover;
+    snapshot->facts.rollout_input = siblings_gather(snapshot->siblings, store, state, &snapshot->facts);
     snapshot_measure(snapshot);
 }
 

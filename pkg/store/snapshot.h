@@ -3,7 +3,6 @@
 
 #include "plan/diagnosis.h"
 #include "plan/plan.h"
-#include "rollout/input.h"
 #include "store/revision.h"
 
 struct pod_counts {
@@ -19,7 +18,7 @@ struct snapshot {
     struct symptom symptom;   /* why no pod is ready */
     struct symptom hindrance; /* why not all are */
     enum kind foreign; /* the kind of an object of its name that belongs to someone else, or KIND_COUNT */
-    struct handover handover;
+    struct sibling siblings[MOST_SIBLINGS];
     struct facts facts;
     struct plan plan;
 };
@@ -27,7 +26,7 @@ struct snapshot {
 /* Fills in all but the plan. The revision must be scalable. */
 void snapshot_gather(struct snapshot *snapshot, const struct store *store, struct revision_state *state,
                      struct instant now);
-/* Reads the tracker again, after it has changed. */
+/* Reads the tracker again, after it has changed, and takes the rollout's step from there. */
 void snapshot_measure(struct snapshot *snapshot);
 /* Gathers and plans. Returns false, and does neither, unless this replica is scaling the revision. */
 bool snapshot_take(struct snapshot *snapshot, const struct store *store, struct revision_state *state,

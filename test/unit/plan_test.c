@@ -271,12 +271,8 @@ TEST(a_hold_that_waits_for_something_broken_ends)
 
 TEST(each_step_of_a_rollout_starts_the_deadline_again)
 {
-    static const struct rollout_status status = {
-        .rollout = {.step = STEP_WARMING, .progressed = NOW - SECOND}};
-    static const struct handover handover = {.count = 1, .peers = {{.status = &status}}};
-
     s = usual_settings(), f = usual_facts(&s), starting(2), stored(ACTIVITY_QUEUED, HOUR);
-    f.handover = &handover;
+    f.rollout.status.rollout = (struct rollout){.step = STEP_WARMING, .progressed = NOW - SECOND};
     assert_int_equal(activation_deadline(&f), NOW + 629 * SECOND);
 }
 

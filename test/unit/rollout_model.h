@@ -5,7 +5,7 @@
 #include "seeded.h"
 #include "usual.h"
 
-#include "rollout/rollout.h"
+#include "plan/rollout_rules.h"
 
 #define REVISIONS 3
 
@@ -42,12 +42,12 @@ static inline int32_t created(const struct model_revision *revision)
     return revision->pending + revision->starting + revision->ready;
 }
 
-static inline struct peer model_peer(const struct objects *objects, const struct model_revision *revision,
-                                     int which)
+static inline struct sibling model_sibling(const struct objects *objects,
+                                           const struct model_revision *revision, int which)
 {
     static const char *const NAMES[REVISIONS] = {"a", "b", "c"};
 
-    return (struct peer){
+    return (struct sibling){
         .name = NAMES[which],
         .percent = objects->revisions[which].percent,
         .coming = which == objects->asked ? 100 : 0,
@@ -82,25 +82,26 @@ static inline struct demand model_demand(const struct model_revision *own)
 }
 
 /* A replica's writes are conditional, so it never acts on an old view of its own revision. */
-static inline struct facts model_facts(const struct model *model, int which, struct handover *handover)
+static inline struct facts model_facts(const struct model *model, int which,
+                                       struct sibling siblings[REVISIONS])
 {
     const struct model_revision *own = &model->stored.revisions[which];
     const struct objects *seen = &model->seen[which];
     struct facts facts = usual_facts(&own->settings);
+    struct rollout_input *in = &facts.rollout_input;
 
-    *handover = (struct handover){.settled = seen->settled, .gradual = model->gradual};
+    *in = (struct rollout_input){.siblings = siblings, .settled = seen->settled, .gradual = model->gradual};
     for (int i = 0; i < REVISIONS; i++) {
-        handover->own = i == which ? handover->count : handover->own;
+        in->own = i == which ? &siblings[in->count] : in->own;
         if (i == which || seen->revisions[i].exists)
-            handover->peers[handover->count++] = model_peer(seen, i == which ? own : &seen->revisions[i], i);
+            siblings[in->count++] = model_sibling(seen, i == which ? own : &seen->revisions[i], i);
     }
-    facts.handover = handover;
     facts.now = (struct instant){model->now, model->now};
-    facts.routes.reachability = own_peer(&facts)->named || own->claimed ? REACHABLE : UNREACHABLE;
+    facts.routes.reachability = in->own->named || own->claimed ? REACHABLE : UNREACHABLE;
     facts.routes.lineage = (struct lineage){.newest = which == seen->asked};
     for (int i = which + 1; i < REVISIONS; i++)
         facts.routes.lineage.superseded |= seen->revisions[i].percent > 0;
-    if (model->service_min > 0 && peer_share(own_peer(&facts)) > 0)
+    if (model->service_min > 0 && share_due(in->own) > 0)
         facts.routes.min = (struct share){.route = "shop", .pods = model->service_min, .ends = NEVER};
     facts.replicas = own->replicas;
     facts.ready = own->ready;
@@ -110,13 +111,14 @@ static inline struct facts model_facts(const struct model *model, int which, str
     facts.activity_since = own->activity_since;
     facts.measured.demand = model_demand(own);
     facts.measured.probe_passed = facts.measured.pods_idle = model->now;
+    rollout_follow(&facts);
     return facts;
 }
 
 static inline struct plan model_plan(const struct model *model, int which)
 {
-    struct handover handover;
-    struct facts facts = model_facts(model, which, &handover);
+    struct sibling siblings[REVISIONS];
+    struct facts facts = model_facts(model, which, siblings);
     struct plan plan;
 
     plan_make(&plan, &facts);
@@ -131,13 +133,12 @@ static inline void kpad_scales(struct model *model, int which)
 static inline void kpad_stores_status(struct model *model, int which)
 {
     struct model_revision *own = &model->stored.revisions[which];
-    struct handover handover;
-    struct facts facts = model_facts(model, which, &handover);
-    struct rollout_status status = rollout_status_to_store(&facts);
+    struct sibling siblings[REVISIONS];
+    struct facts facts = model_facts(model, which, siblings);
     struct plan plan;
 
     plan_make(&plan, &facts);
-    own->status = status;
+    own->status = facts.rollout.status;
     if (plan.activity != own->activity || plan.restamp)
         own->activity_since = model->now;
     own->activity = plan.activity;

@@ -67,7 +67,7 @@ TEST(the_load_is_counted_in_the_new_revisions_own_target_and_bounds)
     };
 
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        struct handover handover;
+        struct sibling siblings[REVISIONS];
 
         deploy(warm(), 12, 80);
         a->status.load =
@@ -81,12 +81,13 @@ TEST(the_load_is_counted_in_the_new_revisions_own_target_and_bounds)
         b->settings.activation_scale = rows[i].activation;
         watch_catches_up(&model, 1);
 
-        struct facts facts = model_facts(&model, 1, &handover);
+        struct facts facts = model_facts(&model, 1, siblings);
 
-        handover.peers[1].coming = rows[i].coming > 0 ? rows[i].coming : 100;
-        handover.service_max = rows[i].service_max;
-        if (rollout_now(&facts).pods != rows[i].want)
-            fail_msg("%s gave %d", rows[i].name, rollout_now(&facts).pods);
+        siblings[1].coming = rows[i].coming > 0 ? rows[i].coming : 100;
+        facts.rollout_input.service_max = rows[i].service_max;
+        rollout_follow(&facts);
+        if (facts.rollout.floor != rows[i].want)
+            fail_msg("%s gave %d", rows[i].name, facts.rollout.floor);
     }
 }
 
@@ -275,6 +276,23 @@ TEST(a_status_reads_back_as_it_was_written_and_junk_as_none)
     assert_true(rollout_status_equal(&read, &NO_ROLLOUT_STATUS));
 }
 
+TEST(a_status_of_release_0_2_0_opens_whole)
+{
+    static const char STORED[] =
+        "{\"percent\":100,\"rollout\":{\"step\":\"Warming\",\"gated\":true,\"fromPercent\":10,\"pods\":4,"
+        "\"progress\":-3,\"began\":\"2030-01-02T15:00:00Z\",\"progressed\":\"2030-01-02T15:00:07Z\","
+        "\"budget\":{\"size\":5,\"limit\":6,\"oldPods\":3,\"keep\":2,\"rps\":1.5}},"
+        "\"load\":{\"served\":true,\"concurrency\":2.25,\"rps\":7,\"pods\":8,\"slots\":9},"
+        "\"room\":{\"refusal\":\"QuotaExceeded\",\"pods\":11,\"needs\":1,\"since\":\"2030-01-02T15:00:01Z\","
+        "\"retry\":\"2030-01-02T15:00:06Z\"}}";
+    struct rollout_status read = rollout_status_parse(STORED);
+    cJSON *json = rollout_status_encode(&read);
+
+    assert_string_equal(json_text(json), STORED);
+    assert_true(read.rollout.budget.old_pods == 3 && read.load.slots == 9 && read.room.pods == 11);
+    cJSON_Delete(json);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -293,6 +311,7 @@ int main(void)
         cmocka_unit_test(a_quota_that_stays_too_small_is_tried_less_and_less_often),
         cmocka_unit_test(a_minimum_gives_up_only_idle_pods_for_a_revision_that_a_quota_refuses),
         cmocka_unit_test(a_status_reads_back_as_it_was_written_and_junk_as_none),
+        cmocka_unit_test(a_status_of_release_0_2_0_opens_whole),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

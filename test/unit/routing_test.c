@@ -14,9 +14,9 @@
 #define UNBOUNDED BOUNDS(NO_BOUND, NO_BOUND, NO_BOUND)
 
 static const struct revision RESERVE = {.configuration = "shop", .routing_state = ROUTING_RESERVE};
-static struct sibling green;
+static struct sibling_demand green;
 
-static struct sibling find_green(const void *arg UNUSED, const char *name UNUSED)
+static struct sibling_demand find_green(const void *arg UNUSED, const char *name UNUSED)
 {
     return green;
 }
@@ -83,7 +83,7 @@ TEST(a_maximum_lends_what_a_sibling_leaves)
     } ROWS[] = {{1, 1, 6, 5}, {10, 3, 6, 3}, {0, 0, 6, 6}, {UNSTATED, 0, 6, 3}, {1, 4, 6, 2}, {5, 1, 1, 1}};
 
     for (size_t i = 0; i < COUNT_OF(ROWS); i++) {
-        green = (struct sibling){.demand = ROWS[i].green_demand, .replicas = ROWS[i].green_replicas};
+        green = (struct sibling_demand){.demand = ROWS[i].green_demand, .replicas = ROWS[i].green_replicas};
         assert_int_equal(at_percent(50, BOUNDS(NO_BOUND, ROWS[i].total, NO_BOUND)).max.pods, ROWS[i].blue);
     }
 }

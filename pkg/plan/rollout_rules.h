@@ -1,8 +1,13 @@
-/* Where a rollout stands, in words. */
+/* What a rollout's step means for the plan, and where it stands, in words. */
 #pragma once
 
+#include "plan/bound.h"
 #include "plan/words.h"
 
+/* Takes the step, and puts its outcome in the facts. Call it whenever they have changed. */
+void rollout_follow(struct facts *facts);
+
+rule_fn hold_for_budget, floor_of_rollout, ceiling_of_rollout, ceiling_of_room;
 words_fn put_warm_pods, put_rollout_ceiling, put_room;
 
 /* The revision's part in a rollout, such as "Warming"; NULL if it has none. Static. */
