@@ -20,7 +20,6 @@ struct new_cost {
 };
 
 struct cost_update {
-    msec ends;
     size_t leaving;         /* ready pods */
     struct new_cost *costs; /* owned; NULL until the pods are measured */
     size_t count, sent;
@@ -37,39 +36,24 @@ void deletion_cost_release(struct revision_state *state)
     free(update->costs);
     free(update);
     state->cost_update = NULL;
-}
-
-/* Kubernetes takes unready pods first, whatever the costs. */
-static bool needs_costs(const struct snapshot *snapshot)
-{
-    int32_t replicas = snapshot->plan.replicas;
-
-    return snapshot->settings.deletion_cost && replicas > 0 && replicas < snapshot->facts.ready &&
-           replicas < snapshot->facts.replicas && snapshot->facts.measured.blind_since == NEVER;
-}
-
-msec deletion_cost_settles_at(const struct snapshot *snapshot)
-{
-    const struct cost_update *update = snapshot->state->cost_update;
-
-    return !needs_costs(snapshot) ? LONG_AGO : update ? update->ends : NEVER;
+    state->writes.costs_end = 0;
 }
 
 bool deletion_cost_begin(struct writer *writer, const struct snapshot *snapshot)
 {
     struct revision_state *state = snapshot->state;
-    const struct cost_update *last = state->cost_update;
     msec now = snapshot->facts.now.mono;
 
     /* Once the scale-down is waiting for the writer, old costs will do. Renewing them could starve it. */
-    if (last && (now < last->ends + COST_LIFE || writer_has_job(&state->item, KIND_DEPLOYMENT)))
+    if (state->cost_update &&
+        (now < state->writes.costs_end + COST_LIFE || writer_has_job(&state->item, KIND_DEPLOYMENT)))
         return false;
     deletion_cost_release(state);
-    if (!needs_costs(snapshot) || !writer_writes(writer))
+    if (!snapshot_order(snapshot).needs_costs || !writer_writes(writer))
         return false;
     state->cost_update = xcalloc(1, sizeof *state->cost_update);
-    *state->cost_update = (struct cost_update){
-        .ends = now + PATIENCE, .leaving = (size_t)(snapshot->facts.ready - snapshot->plan.replicas)};
+    state->cost_update->leaving = (size_t)(snapshot->facts.ready - snapshot->plan.replicas);
+    state->writes.costs_end = now + PATIENCE;
     return true;
 }
 
@@ -89,7 +73,7 @@ static bool compose(struct write_context *context, struct work_item *item, UNUSE
     struct cost_update *update = state->cost_update;
     msec now = clock_mono();
 
-    if (!update || !update->costs || now >= update->ends)
+    if (!update || !update->costs || now >= state->writes.costs_end)
         return false;
     while (update->sent < update->count) {
         struct new_cost next = update->costs[update->sent++];
@@ -104,7 +88,7 @@ static bool compose(struct write_context *context, struct work_item *item, UNUSE
         cJSON_AddItemToObject(annotations, ANNOTATION_OWN_COST, cost_annotation(next.cost));
         return true;
     }
-    update->ends = now;
+    state->writes.costs_end = now;
     store_enqueue(context->store, item);
     return false;
 }
@@ -169,5 +153,5 @@ void deletion_cost_take_loads(struct writer *writer, struct revision_state *stat
     if (update->count > 0)
         writer_request(writer, &state->item, &HANDLER, URGENCY_COST);
     else
-        update->ends = MIN(update->ends, clock_mono());
+        state->writes.costs_end = MIN(state->writes.costs_end, clock_mono());
 }

@@ -9,8 +9,5 @@ bool deletion_cost_begin(struct writer *writer, const struct snapshot *snapshot)
 /* Goes on with the update. */
 void deletion_cost_take_loads(struct writer *writer, struct revision_state *state,
                               const struct measured_pod *pods, size_t count);
-/* The time from which the plan may be written: LONG_AGO if it needs no costs, NEVER if no update has begun,
- * and otherwise the end of the update, which is soon whether or not the costs get written. */
-msec deletion_cost_settles_at(const struct snapshot *snapshot);
 /* Forgets the update, as after a change of scale. */
 void deletion_cost_release(struct revision_state *state);

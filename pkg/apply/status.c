@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "apply/patch.h"
-#include "apply/scale.h"
 #include "base/clock.h"
 #include "knative/resources.h"
 #include "summary/takeover.h"
@@ -29,7 +28,7 @@ enum {
 struct status {
     const char *service_name, *metrics_service_name;
     int32_t desired_scale, actual_scale, demand, ordered;
-    struct rollout_status rollout;
+    const struct rollout_status *rollout;
     enum summary_state summary; /* where all else is as stored */
     struct condition_edit edits[EDIT_COUNT];
     struct condition conditions[EDIT_COUNT];
@@ -143,7 +142,7 @@ static void plan_conditions(struct status *status, const struct snapshot *snapsh
         CONDITION_SCALING_LIMITED, CONDITION_PODS_SCRAPABLE,     CONDITION_SIGNALS_AVAILABLE,
         CONDITION_SCALE_PINNED,    CONDITION_WAIT_GOAL_MET};
     const struct share *pin = &snapshot->facts.routes.pin;
-    const struct shortage *shortage = &snapshot->state->tenure.shortage;
+    const struct shortage *shortage = &snapshot->state->shortage;
     struct conditions stored = snapshot->state->autoscaler->object.conditions;
     struct condition *conditions = status->conditions;
     struct condition_edit *edits = status->edits;
@@ -175,6 +174,8 @@ static bool plan_status(struct status *status, const struct snapshot *snapshot)
     const struct sks *sks = snapshot->state->sks;
     const struct plan *plan = &snapshot->plan;
     bool networked = snapshot->facts.networked;
+    int32_t ordered =
+        MAX(snapshot->state->writes.ordered, snapshot_order(snapshot).announces ? plan->replicas : 0);
 
     /* The names are never withdrawn: Knative would take the revision for one that has not started. */
     status->service_name = networked ? sks->service_name : stored->service_name;
@@ -182,14 +183,14 @@ static bool plan_status(struct status *status, const struct snapshot *snapshot)
     status->desired_scale = is_inactive(plan->activity) ? 0 : plan->replicas;
     status->actual_scale = snapshot->facts.ready;
     status->demand = snapshot->facts.routes.max.route ? plan->unclamped : UNSTATED;
-    status->rollout = snapshot->facts.rollout.status;
-    status->ordered = scale_announcement(snapshot);
+    status->rollout = &snapshot->facts.rollout.status;
+    status->ordered = snapshot->facts.routes.max_spans_replicas && ordered > 0 ? ordered : UNSTATED;
     plan_conditions(status, snapshot);
     return !streq(status->service_name, stored->service_name) ||
            !streq(status->metrics_service_name, stored->metrics_service_name) ||
            status->desired_scale != stored->desired_scale || status->actual_scale != stored->actual_scale ||
            status->demand != stored->published_demand || status->ordered != stored->published_order ||
-           !rollout_status_equal(&status->rollout, stored->rollout) ||
+           !rollout_status_equal(status->rollout, stored->rollout) ||
            stored->object.observed_generation != stored->object.generation ||
            conditions_differ(stored->object.conditions, status->edits, EDIT_COUNT);
 }
@@ -216,8 +217,8 @@ static void add_annotations(cJSON *json, const struct status *status, const stru
 {
     publish_count(json, ANNOTATION_DEMAND, status->demand, stored->published_demand);
     publish_count(json, ANNOTATION_ORDERED, status->ordered, stored->published_order);
-    if (!rollout_status_equal(&status->rollout, stored->rollout))
-        publish(json, ANNOTATION_ROLLOUT, rollout_status_encode(&status->rollout));
+    if (!rollout_status_equal(status->rollout, stored->rollout))
+        publish(json, ANNOTATION_ROLLOUT, rollout_status_encode(status->rollout));
 }
 
 static struct takeover takeover_of(const struct snapshot *snapshot)
@@ -229,7 +230,7 @@ static struct takeover takeover_of(const struct snapshot *snapshot)
                              state->tracker,
                              &snapshot->facts,
                              &snapshot->plan,
-                             state->tenure.raised_at};
+                             state->summary_raised_at};
 }
 
 /* The summary goes with every write of the status, and seldom needs one of its own. */
@@ -279,7 +280,7 @@ static bool compose(struct write_context *context, struct work_item *item, UNUSE
     add_annotations(json, &status, stored);
     add_summary(json, &snapshot);
     if (status.summary == SUMMARY_TOO_LOW)
-        snapshot.state->tenure.raised_at = snapshot.facts.now.mono;
+        snapshot.state->summary_raised_at = snapshot.facts.now.mono;
     if (status.edits[HEALTH].value == &status.conditions[HEALTH]) {
         write->rule = status.conditions[HEALTH].reason;
         write->reason = xstrdup(status.conditions[HEALTH].message);

@@ -1,6 +1,5 @@
 #include "apply/wake.h"
 
-#include "apply/patch.h"
 #include "apply/scale.h"
 #include "base/clock.h"
 
@@ -45,15 +44,9 @@ static int32_t plan_wake_up(struct snapshot *snapshot, const struct store *store
     if (!is_waited_for(state, now.mono))
         return 0;
     snapshot_gather(snapshot, store, state, now);
+    snapshot->facts.stands_in = true;
     plan_first_request(&snapshot->plan, &snapshot->facts);
-
-    const struct route_state *routes = &snapshot->facts.routes;
-
-    /* The owner knows of a pin that this replica's watch has not brought. */
-    if (!routes->pin.route && conditions_true(state->autoscaler->object.conditions, CONDITION_SCALE_PINNED))
-        return 0;
-    /* Only owners can agree on how to share a Service's maximum. */
-    return routes->max_spans_replicas ? MIN(snapshot->plan.replicas, 1) : snapshot->plan.replicas;
+    return snapshot->plan.replicas;
 }
 
 /* A replica that was paused or cut off may know nothing of the owner's latest decisions, and those show in
@@ -75,16 +68,12 @@ static bool compose(struct write_context *context, struct work_item *item, const
     }
     if (version_of(autoscaler) != state->autoscaler->object.version)
         return false;
-    write->subresource = context->scale_forbidden ? NULL : "scale";
-    write->to = pods;
-    json_add_integer(patch_spec(write, &state->deployment->object), "replicas", pods);
     buf_puts(&reason, "a request is waiting, and the replica that owns the revision has not woken it");
     if (snapshot.plan.rule != RULE_LOAD) {
         buf_puts(&reason, "; ");
         plan_put_reason(&reason, &snapshot.facts, &snapshot.plan);
     }
-    write->rule = rule_name(snapshot.plan.rule, &snapshot.facts);
-    write->reason = buf_take(&reason);
+    scale_compose(context, &snapshot, pods, &reason, write);
     return true;
 }
 

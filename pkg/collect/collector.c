@@ -64,7 +64,7 @@ static void note_pause(const struct measuring *measuring, msec now)
     struct revision_state *state = measuring->state;
 
     if (now > tracker_next_tick(state->tracker) + LONGEST_PAUSE + measuring->stable_window)
-        state->tenure.inherited = (struct mark){revision_replicas(state), now};
+        state->found.inherited = (struct mark){revision_replicas(state), now};
 }
 
 static void tick(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED int events)
@@ -130,7 +130,7 @@ static void start_measuring(struct collector *collector, struct revision_state *
     struct tracker_options options = {
         .phase = collector->last_phase = (collector->last_phase + PHASE_STEP) % DECISION_PERIOD,
         .hears_activators = collector->options.hears_activators,
-        .found_pods = state->tenure.inherited.pods > 0,
+        .found_pods = state->found.inherited.pods > 0,
         .was_blind = conditions_find(state->autoscaler->object.conditions, CONDITION_PODS_SCRAPABLE),
     };
 
@@ -241,7 +241,7 @@ void collector_follow(struct collector *collector, struct snapshot *snapshot)
     }
     if (tracker_may_sleep(&view, &snapshot->facts.measured.demand)) {
         stop_measuring(state);
-        state->tenure.inherited.pods = 0;
+        state->found.inherited.pods = 0;
     } else {
         if (!state->tracker)
             start_measuring(collector, state, &view);

@@ -6,7 +6,6 @@
 #include "controller/informers.h"
 #include "controller/peers.h"
 #include "controller/reconcile.h"
-#include "controller/tenure.h"
 #include "metrics/monitoring.h"
 #include "observe/comparison.h"
 #include "observe/explain.h"
@@ -52,7 +51,7 @@ static void take_item(void *arg, struct work_item *item)
 static void object_changed(UNUSED void *arg, struct work_item *item, enum kind kind, bool same_object)
 {
     if (kind == KIND_AUTOSCALER && !same_object)
-        tenure_end(as_revision_state(item));
+        reconcile_forget(as_revision_state(item));
     writer_object_changed(item, kind);
 }
 

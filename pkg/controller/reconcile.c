@@ -9,7 +9,7 @@
 #include "apply/wake.h"
 #include "base/clock.h"
 #include "base/crash.h"
-#include "controller/tenure.h"
+#include "collect/found_pods.h"
 #include "observe/goal_report.h"
 #include "observe/notes.h"
 #include "observe/shortage_report.h"
@@ -39,11 +39,14 @@ static msec sooner(msec next, msec when, msec now)
 
 static void reconcile_revision(const struct reconciler *reconciler, struct revision_state *state)
 {
+    msec absence = state->managed ? NEVER : ownership_absence(reconciler->ownership, &state->item);
     struct snapshot snapshot;
 
-    tenure_follow(&snapshot, reconciler->store, reconciler->collector, reconciler->ownership, state);
+    state->summary_raised_at = state->managed ? state->summary_raised_at : LONG_AGO;
+    state->managed = true;
+    found_pods_follow(&snapshot, reconciler->store, reconciler->collector, state, absence);
     plan_make(&snapshot.plan, &snapshot.facts);
-    shortage_follow(&state->tenure.shortage, &snapshot.facts, &snapshot.plan, snapshot.starts);
+    shortage_follow(&state->shortage, &snapshot.facts, &snapshot.plan, snapshot.starts);
     apply_plan(reconciler, &snapshot);
     notify_revision_annotations(reconciler->notifier, reconciler->store, state);
     goal_notify(reconciler->notifier, &snapshot);
@@ -56,8 +59,8 @@ static void reconcile_revision(const struct reconciler *reconciler, struct revis
 
     next = sooner(next, reconciler->notice(reconciler->notifier, &snapshot), now);
     next = sooner(next, collector_check(&snapshot), now);
-    next = sooner(next, scale_due_at(&snapshot), now);
-    next = sooner(next, shortage_deadline(&state->tenure.shortage, &snapshot.facts, snapshot.hindrance), now);
+    next = sooner(next, snapshot_order(&snapshot).due, now);
+    next = sooner(next, shortage_deadline(&state->shortage, &snapshot.facts, snapshot.hindrance), now);
     next = sooner(next, diagnosis_deadline(&snapshot.facts), now);
     if (snapshot.facts.routes.next_change != NEVER)
         next = MIN(next, now + LONGEST_CALENDAR_WAIT);
@@ -75,10 +78,22 @@ static void reconcile_service(const struct reconciler *reconciler, struct servic
                       change == NEVER ? NEVER : now.mono + MIN(change - now.wall, LONGEST_CALENDAR_WAIT));
 }
 
+void reconcile_forget(struct revision_state *state)
+{
+    collector_release(state);
+    deletion_cost_release(state);
+    notes_release(state);
+    waste_pause(state, clock_mono());
+    state->managed = false;
+    state->shortage = (struct shortage){0};
+    state->writes = (struct scale_writes){0};
+    state->found = (struct found_pods){0};
+}
+
 static void let_go(const struct reconciler *reconciler, struct work_item *item)
 {
     if (!item->is_service)
-        tenure_end(as_revision_state(item));
+        reconcile_forget(as_revision_state(item));
     writer_forget(item);
     worker_enqueue_at(reconciler->worker, item, NEVER);
 }
@@ -96,11 +111,11 @@ static void drop(const struct reconciler *reconciler, struct work_item *item)
 /* While a Lease has lapsed and nobody else has taken it, the history stays this replica's to keep. */
 static bool still_measures(const struct reconciler *reconciler, struct revision_state *state)
 {
-    return state->tenure.managed && ownership_is_named(reconciler->ownership, &state->item);
+    return state->managed && ownership_is_named(reconciler->ownership, &state->item);
 }
 
 /* For a revision that this replica may not scale. */
-static void stand_by(const struct reconciler *reconciler, struct revision_state *state)
+static void leave_to_owner(const struct reconciler *reconciler, struct revision_state *state)
 {
     bool owner_in_reach = ownership_reaches_holder(reconciler->ownership, &state->item);
     struct snapshot snapshot;
@@ -108,12 +123,13 @@ static void stand_by(const struct reconciler *reconciler, struct revision_state 
     writer_forget_leased(&state->item);
     if (still_measures(reconciler, state)) {
         owner_in_reach = true; /* the next renewal may make it this replica, or name the new one */
-        tenure_pause(state);
-        tenure_follow(&snapshot, reconciler->store, reconciler->collector, reconciler->ownership, state);
+        deletion_cost_release(state);
+        state->writes = (struct scale_writes){.count = state->writes.count};
+        found_pods_follow(&snapshot, reconciler->store, reconciler->collector, state, NEVER);
     } else {
-        if (state->tenure.managed)
+        if (state->managed)
             wake_forget_request(state); /* the new owner is alive, and is told of it now */
-        tenure_end(state);
+        reconcile_forget(state);
     }
     worker_enqueue_at(reconciler->worker, &state->item,
                       wake_sync(reconciler->writer, reconciler->store, state, owner_in_reach));
@@ -146,7 +162,7 @@ void reconcile(const struct reconciler *reconciler, struct work_item *item)
     } else if (owned) {
         reconcile_revision(reconciler, as_revision_state(item));
     } else {
-        stand_by(reconciler, as_revision_state(item));
+        leave_to_owner(reconciler, as_revision_state(item));
     }
 }
 
@@ -156,13 +172,13 @@ void reconcile_report(const struct reconciler *reconciler, const struct report *
 
     if (!state || !state->autoscaler) {
         reconciler->notifier->counters->drops.by_reason[DROP_UNKNOWN_REVISION]++;
-    } else if (!revision_is_scalable(state) || (report->counted && state->tenure.managed)) {
+    } else if (!revision_is_scalable(state) || (report->counted && state->managed)) {
         return;
     } else if (!ownership_holds(reconciler->ownership, &state->item)) {
         pass_report_on(reconciler, state, report);
     } else {
         crash_note_key(state->item.key);
-        if (!state->tenure.managed)
+        if (!state->managed)
             reconcile_revision(reconciler, state);
         if (collector_report(reconciler->collector, state, report))
             reconcile_revision(reconciler, state);

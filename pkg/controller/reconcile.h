@@ -19,6 +19,8 @@ struct reconciler {
 
 /* Drops the item if nothing refers to it any more. */
 void reconcile(const struct reconciler *reconciler, struct work_item *item);
+/* Forgets all that this replica learnt while it scaled the revision. */
+void reconcile_forget(struct revision_state *state);
 /* Takes a report to its revision, or to that revision's owner. One that wakes it is acted on before this
  * returns. */
 void reconcile_report(const struct reconciler *reconciler, const struct report *report);

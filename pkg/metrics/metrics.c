@@ -75,7 +75,7 @@ static void put_process(struct metric_sink *sink, const struct metric_sources *s
 
     for (const struct revision_state *state = store_first_revision(sources->store); state;
          state = revision_next(state))
-        revisions += state->tenure.managed;
+        revisions += state->managed;
     begin(sink, METRIC_GAUGE, "kpad_build_info", "The version of kpad.");
     put_count(sink, "version", sources->version, 1);
     put_gauge(sink, "kpad_leases_held", "Buckets that this replica holds.", vitals.leases);

@@ -77,12 +77,14 @@ static void put_next(struct buf *out, const struct explainer *explainer, const s
     const struct facts *facts = &snapshot->facts;
     enum rule_kind kind = rule_kind(plan->rule);
     msec until = plan->bounds[plan->rule].until;
+    const char *wait = snapshot_order(snapshot).waits_for;
     bool verdict = plan->rule == RULE_REPLACED || (plan->rule == RULE_TIMED_OUT && !plan->started);
 
     if (!snapshot->state->deployment)
         buf_printf(out, "nothing, until the Deployment %s exists", snapshot->state->autoscaler->target.name);
     else if (plan->replicas != facts->replicas)
-        buf_printf(out, "%s to %d", explainer->scales, plan->replicas);
+        buf_printf(out, "%s to %d%s%s", explainer->scales, plan->replicas, wait ? " once " : "",
+                   wait ? wait : "");
     else if (until != NEVER)
         buf_printf(out, "%s ends in %s%s", rule_name(plan->rule, facts),
                    format_duration(MAX(0, until - facts->now.mono + SECOND - 1) / SECOND * SECOND).text,

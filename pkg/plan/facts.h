@@ -10,6 +10,7 @@ struct facts {
     struct instant now;
     const struct settings *settings;
     struct route_state routes;
+    bool stands_in; /* for the replica that owns the revision */
     msec created;
     msec request_timeout;
 
@@ -21,6 +22,7 @@ struct facts {
     msec started_at; /* ScaleTargetInitialized; or NEVER */
     enum activity activity;
     msec activity_since;
+    bool pinned;          /* ScalePinned */
     bool networked;       /* the ServerlessService has its Services */
     bool proxy;           /* it asks for the activator in the path */
     msec activator_since; /* it has the activator there; or NEVER */

@@ -41,6 +41,15 @@ struct bound ceiling_of_service(const struct facts *facts)
     return bound_of_share(&facts->routes.max, facts);
 }
 
+/* The owner may know of a pin that this replica's watch has not brought, and only owners can agree on how to
+ * share a Service's maximum. */
+struct bound ceiling_of_stand_in(const struct facts *facts)
+{
+    if (facts->stands_in && facts->pinned && !facts->routes.pin.route)
+        return exactly(0);
+    return pods_if(facts->stands_in && facts->routes.max_spans_replicas, 1);
+}
+
 /* A revision that is starting is allowed a pod whatever the pin. */
 struct bound override_by_pin(const struct facts *facts)
 {

@@ -4,7 +4,7 @@
 #include "plan/bound.h"
 
 rule_fn floor_of_initial_scale, floor_of_revision, floor_of_service, floor_of_one;
-rule_fn ceiling_of_revision, ceiling_of_service;
+rule_fn ceiling_of_revision, ceiling_of_service, ceiling_of_stand_in;
 rule_fn override_by_pin, override_without_network;
 
 /* Whether ScaleTargetInitialized is True, or shall be. */

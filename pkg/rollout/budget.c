@@ -19,22 +19,17 @@ static bool keeps_last_pod(const struct sibling *sibling)
     return sibling->percent > 0 || sibling->named;
 }
 
-static void add_old(struct old_side *old, const struct sibling *sibling)
-{
-    old->pods = to_pods((double)old->pods + pods_held(sibling));
-    old->ready += sibling->ready;
-    old->terminating += sibling->terminating;
-    old->percent += sibling->percent;
-    old->last_pods += keeps_last_pod(sibling) && pods_held(sibling) > 0;
-}
-
 static struct old_side old_side_of(const struct rollout_input *in, const struct sibling *successor)
 {
     struct old_side old = {0};
 
-    for (const struct sibling *sibling = in->siblings; sibling < in->siblings + in->count; sibling++)
-        if (sibling != successor && is_old(sibling))
-            add_old(&old, sibling);
+    for (const struct sibling *sibling = in->siblings; sibling < in->siblings + in->count; sibling++) {
+        if (sibling == successor || !is_old(sibling))
+            continue;
+        old.pods = to_pods((double)old.pods + pods_held(sibling));
+        old.percent += sibling->percent;
+        old.last_pods += keeps_last_pod(sibling) && pods_held(sibling) > 0;
+    }
     return old;
 }
 

@@ -10,8 +10,6 @@
 
 #include "rollout/input.h"
 
-/* The new revision's side. */
-
 /* Begins the rollout's budget if it has old pods to replace, and brings it up to date. `least` is the part of
  * the rollout's pods that it needs whatever the load. */
 void budget_update(struct rollout *rollout, const struct rollout_input *in, int32_t least);
@@ -21,16 +19,14 @@ int32_t budget_for_new(const struct rollout_input *in, const struct rollout *rol
 
 /* The revisions that a rollout replaces, taken together. */
 struct old_side {
-    int32_t pods, ready, terminating;
+    int32_t pods;
     int32_t percent;   /* of the traffic that they still get */
     int32_t last_pods; /* that a Route can reach, and that must therefore stay */
 };
 
 struct old_side budget_old_side(const struct rollout_input *in);
 
-/* An old revision's side. */
-
-/* The sibling whose budget the revision is under, or NULL. */
+/* The rest is for an old revision. The sibling whose budget the revision is under, or NULL. */
 const struct sibling *budget_holder(const struct rollout_input *in);
 int32_t budget_for_old(const struct rollout_input *in);
 /* The ready pods that it must keep, whatever its load. */

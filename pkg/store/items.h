@@ -6,6 +6,7 @@
 
 #include "knative/objects.h"
 #include "load/peak.h"
+#include "plan/order.h"
 #include "plan/shortage.h"
 #include "settings/service_settings.h"
 
@@ -40,17 +41,12 @@ struct configuration {
     int64_t newest, newest_ready; /* ordinals, or -1 */
 };
 
-/* This replica's time as the one that scales a revision. */
-struct tenure {
-    bool managed, has_scaled;
-    bool at_zero;          /* when last seen, and this replica has not woken it since */
-    int32_t explained;     /* the replicas that a stored summary accounted for, or UNSTATED */
-    msec began;            /* LONG_AGO for a revision that had not started by then */
+/* Pods that this replica did not order, and so may serve load that it has not measured. */
+struct found_pods {
+    msec since;            /* when it took the revision over; LONG_AGO if that had not started */
     struct mark inherited; /* replicas whose load was not measured, and until when it was not */
-    msec raised_at;        /* the summary was last written only because the load had risen */
-    struct shortage shortage;
-    int32_t ordered;       /* the replicas of a scale-up that may yet be stored, or 0 */
-    msec announcing_since; /* a scale-up that other replicas must hear of first; or 0 */
+    int32_t explained;     /* the replicas that a stored summary accounted for, or UNSTATED */
+    int64_t zero_after;    /* the count of its own scale writes, if it last saw the revision at zero; or -1 */
 };
 
 /* The kinds of which a revision has one each come first. */
@@ -82,7 +78,11 @@ struct revision_state {
     } waiting; /* apply/wake.c; a request that the owner may not have heard of */
 
     /* Only while this replica scales the revision. */
-    struct tenure tenure;
+    bool managed;                    /* controller/reconcile.c */
+    struct shortage shortage;        /* controller/reconcile.c */
+    struct scale_writes writes;      /* apply/scale.c and deletion_cost.c */
+    msec summary_raised_at;          /* apply/status.c; see struct takeover */
+    struct found_pods found;         /* collect/ */
     struct tracker *tracker;         /* collect/collector.c; NULL while there are neither pods nor load */
     struct policy_slot policy;       /* collect/collector.c; it outlasts sleep */
     struct measuring *measuring;     /* collect/collector.c */

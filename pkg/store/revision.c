@@ -41,10 +41,10 @@ int32_t revision_replicas(const struct revision_state *state)
 
 int32_t revision_replicas_ordered(const struct revision_state *state)
 {
-    bool elsewhere = !state->tenure.managed && state->autoscaler;
+    bool elsewhere = !state->managed && state->autoscaler;
 
     return MAX(revision_replicas(state),
-               elsewhere ? state->autoscaler->published_order : state->tenure.ordered);
+               elsewhere ? state->autoscaler->published_order : state->writes.ordered);
 }
 
 struct pod *revision_find_pod(const struct revision_state *state, const char *name)

@@ -211,7 +211,7 @@ static struct sibling_demand find_sibling(const void *arg, const char *name)
     return (struct sibling_demand){
         .demand = state && state->autoscaler ? state->autoscaler->published_demand : UNSTATED,
         .replicas = state ? revision_replicas_ordered(state) : 0,
-        .elsewhere = state && state->autoscaler && state->autoscaler->kpa && !state->tenure.managed,
+        .elsewhere = state && state->autoscaler && state->autoscaler->kpa && !state->managed,
     };
 }
 

@@ -10,14 +10,14 @@ struct siblings {
     bool incomplete, live; /* live: one of them has a part in a rollout */
 };
 
-static const struct rollout_status *status_of(const struct revision_state *state)
+static bool is_live(const struct autoscaler *autoscaler)
 {
-    return state->autoscaler ? state->autoscaler->rollout : &NO_ROLLOUT_STATUS;
+    return autoscaler && rollout_status_is_live(autoscaler->rollout);
 }
 
 static bool has_pods_or_a_part(const struct revision_state *state)
 {
-    return state->pod_count > 0 || revision_replicas(state) > 0 || rollout_status_is_live(status_of(state));
+    return state->pod_count > 0 || revision_replicas(state) > 0 || is_live(state->autoscaler);
 }
 
 static bool is_newest(const struct revision_state *state)
@@ -49,7 +49,7 @@ static void add_sibling(struct siblings *siblings, struct revision_state *state)
             return;
     if (!state)
         return;
-    siblings->live |= rollout_status_is_live(status_of(state));
+    siblings->live |= is_live(state->autoscaler);
     siblings->incomplete |= siblings->count == MOST_SIBLINGS;
     if (!siblings->incomplete)
         siblings->states[siblings->count++] = state;
@@ -60,7 +60,7 @@ static void add_members(struct siblings *siblings, const struct configuration *c
 {
     for (struct revision_state *member = configuration->members; member; member = member->sibling_next)
         if (has_pods_or_a_part(member) &&
-            (is_named(member) || !is_newest(member) || rollout_status_is_live(status_of(member)) ||
+            (is_named(member) || !is_newest(member) || is_live(member->autoscaler) ||
              member->revision->ordinal == configuration->newest_ready))
             add_sibling(siblings, member);
 }
@@ -90,11 +90,6 @@ static void find_siblings(struct siblings *siblings, const struct store *store, 
         add_members(siblings, state->configuration);
 }
 
-static bool is_live(const struct autoscaler *autoscaler)
-{
-    return autoscaler && rollout_status_is_live(autoscaler->rollout);
-}
-
 void siblings_autoscaler_changed(struct store *store, const struct autoscaler *old,
                                  const struct autoscaler *autoscaler)
 {
@@ -105,7 +100,7 @@ void siblings_queue(struct store *store, struct revision_state *state)
 {
     struct siblings siblings;
 
-    if (!rollout_status_is_live(status_of(state)))
+    if (!is_live(state->autoscaler))
         return;
     find_siblings(&siblings, store, state);
     for (size_t i = 0; i < siblings.count; i++)
@@ -150,7 +145,7 @@ static struct sibling describe(const struct revision_state *state, bool own, boo
         .named = is_named(state),
         .over_quota = state->deployment && state->deployment->failure.cause == CAUSE_QUOTA,
         .replicas = own ? revision_replicas(state) : revision_replicas_ordered(state),
-        .status = status_of(state),
+        .status = state->autoscaler ? state->autoscaler->rollout : &NO_ROLLOUT_STATUS,
     };
 
     FOR_EACH_ROUTE (link, state) {

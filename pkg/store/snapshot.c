@@ -8,7 +8,7 @@
 static void gather_symptoms(struct snapshot *snapshot)
 {
     const struct revision_state *state = snapshot->state;
-    const struct shortage *shortage = &state->tenure.shortage;
+    const struct shortage *shortage = &state->shortage;
     msec missing_since = MIN(snapshot->starts.waiting_since,
                              shortage->ordered > 0 ? shortage->missing_since : snapshot->facts.now.mono);
 
@@ -64,6 +64,7 @@ static void gather_status(struct snapshot *snapshot)
     struct facts *facts = &snapshot->facts;
 
     facts->started_at = true_since(conditions, CONDITION_INITIALIZED);
+    facts->pinned = conditions_true(conditions, CONDITION_SCALE_PINNED);
     facts->activity = activity_of(autoscaler);
     facts->activity_since =
         active && !streq(active->reason, REASON_NOT_OWNED) ? active->since : facts->now.mono;
@@ -110,7 +111,7 @@ void snapshot_gather(struct snapshot *snapshot, const struct store *store, struc
         .routes = routes_state(store, state, now.wall),
         .created = state->revision ? state->revision->object.created : state->autoscaler->object.created,
         .request_timeout = state->revision ? state->revision->request_timeout : DEFAULT_REQUEST_TIMEOUT,
-        .inherited = state->tenure.inherited,
+        .inherited = state->found.inherited,
     };
     gather_pods(snapshot);
     gather_status(snapshot);
@@ -122,7 +123,7 @@ void snapshot_gather(struct snapshot *snapshot, const struct store *store, struc
 bool snapshot_take(struct snapshot *snapshot, const struct store *store, struct revision_state *state,
                    struct instant now)
 {
-    if (!state->tenure.managed || !revision_is_scalable(state))
+    if (!state->managed || !revision_is_scalable(state))
         return false;
     snapshot_gather(snapshot, store, state, now);
     plan_make(&snapshot->plan, &snapshot->facts);

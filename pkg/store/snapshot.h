@@ -31,3 +31,11 @@ void snapshot_measure(struct snapshot *snapshot);
 /* Gathers and plans. Returns false, and does neither, unless this replica is scaling the revision. */
 bool snapshot_take(struct snapshot *snapshot, const struct store *store, struct revision_state *state,
                    struct instant now);
+
+/* Of a snapshot with a plan. */
+static inline struct order snapshot_order(const struct snapshot *snapshot)
+{
+    const struct revision_state *state = snapshot->state;
+
+    return plan_order(&snapshot->plan, &snapshot->facts, &state->writes, state->autoscaler->published_order);
+}

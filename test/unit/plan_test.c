@@ -3,6 +3,7 @@
 
 #include "plan/diagnosis.h"
 #include "plan/giving_up.h"
+#include "plan/order.h"
 #include "rollout/input.h"
 
 #include "usual.h"
@@ -276,6 +277,30 @@ TEST(each_step_of_a_rollout_starts_the_deadline_again)
     assert_int_equal(activation_deadline(&f), NOW + 629 * SECOND);
 }
 
+static struct order order_after(struct scale_writes writes, int32_t announced)
+{
+    struct plan plan;
+
+    plan_make(&plan, &f);
+    return plan_order(&plan, &f, &writes, announced);
+}
+
+TEST(a_change_of_scale_waits_for_the_writes_that_must_come_first)
+{
+    s = usual_settings(), f = usual_facts(&s), s.min_scale = 4, f.routes.max_spans_replicas = true;
+    f.replicas = f.ready = 0;
+    assert_int_equal(order_after((struct scale_writes){0}, UNSTATED).replicas, 1);
+    assert_int_equal(order_after((struct scale_writes){.announcing_since = NOW - SECOND}, 3).replicas, 1);
+    assert_int_equal(order_after((struct scale_writes){.announcing_since = NOW - SECOND}, 4).replicas, 4);
+    f.replicas = f.ready = 6;
+    assert_int_equal(order_after((struct scale_writes){.costs_end = NOW + 1}, UNSTATED).replicas, 6);
+    assert_int_equal(order_after((struct scale_writes){.costs_end = NOW}, UNSTATED).replicas, 4);
+    f.replicas = f.ready = 0, f.stands_in = true;
+    assert_null(order_after((struct scale_writes){0}, UNSTATED).waits_for);
+    f.pinned = true;
+    assert_int_equal(order_after((struct scale_writes){0}, UNSTATED).replicas, 0);
+}
+
 static bool plans_proxy(void)
 {
     struct plan plan;
@@ -343,6 +368,7 @@ int main(void)
         cmocka_unit_test(activation_scale_goes_to_zero_in_one_step),
         cmocka_unit_test(a_failed_wake_up_is_diagnosed),
         cmocka_unit_test(each_step_of_a_rollout_starts_the_deadline_again),
+        cmocka_unit_test(a_change_of_scale_waits_for_the_writes_that_must_come_first),
         cmocka_unit_test(initial_pods_wait_for_their_traffic),
         cmocka_unit_test(busy_pods_that_are_not_ready_stay_until_their_requests_time_out),
         cmocka_unit_test(no_step_slows_an_unrouted_revision_and_no_pin_passes_the_limit),

@@ -15,6 +15,7 @@ struct trial {
     struct settings settings;
     int32_t size;                /* the pods that the Service needs */
     int32_t limit, fewest_ready; /* worked out here, as a Deployment would */
+    bool turned;
 };
 
 #define REQUIRE(trial, condition) ((condition) ? (void)0 : fail_at(trial, #condition, __LINE__))
@@ -102,11 +103,13 @@ static void deploy(struct trial *trial, bool broken)
     model_deploy(&trial->model, 1, trial->settings, broken);
 }
 
-/* The limit binds for as long as revisions share the pods. Knative adds a revision's initial pod unasked, so
- * it is checked whenever kpad orders one. */
+/* Knative adds a revision's initial pod unasked, so the budget binds from when kpad has stored it. */
 static bool budget_binds(const struct objects *objects, int which)
 {
-    return all_pods(objects) > objects->revisions[which].replicas + objects->revisions[which].terminating;
+    const struct rollout *rollout = &objects->revisions[objects->asked].status.rollout;
+
+    return rollout->budget.size > 0 && rollout->step != STEP_SETTLING && rollout->step != STEP_FAILED &&
+           all_pods(objects) > objects->revisions[which].replicas + objects->revisions[which].terminating;
 }
 
 /* It has traffic already, or every other pod is the last of a revision that has. */
@@ -126,6 +129,8 @@ static void step(struct trial *trial)
     const struct objects *after = &trial->model.stored;
 
     model_step(&trial->model, &trial->dice);
+    if (trial->turned)
+        trial->limit = MAX(2, after->revisions[after->asked].status.rollout.budget.limit);
     for (int i = 0; i < REVISIONS; i++) {
         const struct model_revision *was = &before.revisions[i], *is = &after->revisions[i];
 
@@ -139,10 +144,12 @@ static void step(struct trial *trial)
 }
 
 /* A replica that has not heard of a second change of the Route acts on the first, so watches keep up from
- * here. The ready pods of the revision that is left behind go with it. */
+ * here. The ready pods of the revision that is left behind go with it, and the next rollout has its own size.
+ */
 static void prepare_for_a_turn(struct trial *trial)
 {
     trial->model.watches_lag = false;
+    trial->turned = true;
     trial->fewest_ready = 0;
     for (int i = 0; i < 2; i++) {
         watch_catches_up(&trial->model, i);
