@@ -57,6 +57,8 @@ static void print_learned(const cJSON *learned)
 
     if (JSON_AT(learned, "startSeconds"))
         buf_printf(&line, "pods start in %.1f s; ", number(learned, "startSeconds"));
+    if (JSON_AT(learned, "stopSeconds"))
+        buf_printf(&line, "pods stop in %.0f s; ", number(learned, "stopSeconds"));
     if (JSON_AT(learned, "requestSeconds"))
         buf_printf(&line, "requests take %.3f s; ", number(learned, "requestSeconds"));
     if (JSON_AT(learned, "slotsPerPod"))
@@ -67,12 +69,21 @@ static void print_learned(const cJSON *learned)
 
 static void print_goal(const cJSON *goal)
 {
+    const cJSON *burst;
+
     if (!goal)
         return;
-    row("Wait goal",
-        "%s; about %.1f%% were late in the last minutes, and %.1f%% in the last hours; %.0f wait now",
-        text(goal, "goal"), 100 * number(goal, "lateShareRecent"), 100 * number(goal, "lateShareLasting"),
-        number(goal, "waitingRequests"));
+    if (JSON_AT(goal, "lateShareRecent"))
+        row("Wait goal",
+            "%s; about %.1f%% of recent requests were late, and %.1f%% in the long run; %.0f wait now",
+            text(goal, "goal"), 100 * number(goal, "lateShareRecent"), 100 * number(goal, "lateShareLasting"),
+            number(goal, "waitingRequests"));
+    else
+        row("Wait goal", "%s; waits are not known, because the activators report to another autoscaler",
+            text(goal, "goal"));
+    cJSON_ArrayForEach (burst, JSON_AT(goal, "periodicBursts"))
+        row("Bursts", "every %s, for %.0f pods; the next is due at %s", text(burst, "period"),
+            number(burst, "pods"), text(burst, "next"));
     print_learned(JSON_AT(goal, "learned"));
 }
 

@@ -62,8 +62,10 @@ static bool follow(struct job *job, struct err *err)
     if (!scenario_build(scenario, &job->inputs.source, &variant->changes, err))
         return false;
 
-    struct simulation_options options = {
-        .settings = &scenario->settings, .service = scenario->service, .signals = scenario->signals};
+    struct simulation_options options = {.settings = &scenario->settings,
+                                         .service = scenario->service,
+                                         .signals = scenario->signals,
+                                         .stop_time = scenario->stop_time};
 
     return follow_run(stdin, stdout, options, err) || err_prefix(err, "standard input");
 }

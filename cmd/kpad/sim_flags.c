@@ -3,13 +3,13 @@
 #include "base/parse.h"
 #include "usage.h"
 
-static bool read_start_time(msec *start_time, const char *text, struct err *err)
+static bool read_pod_time(msec *time, const char *flag, const char *text, struct err *err)
 {
     int64_t nanoseconds;
 
     if (!parse_duration(text, &nanoseconds) || nanoseconds < 0 || nanoseconds / NANOSECONDS_PER_MSEC > HOUR)
-        return err_set(err, "--start-time: \"%s\" is not a duration from 0s to 1h, such as 5s", text);
-    *start_time = nanoseconds / NANOSECONDS_PER_MSEC;
+        return err_set(err, "%s: \"%s\" is not a duration from 0s to 1h, such as 5s", flag, text);
+    *time = nanoseconds / NANOSECONDS_PER_MSEC;
     return true;
 }
 
@@ -31,7 +31,10 @@ int sim_flag_read(struct sim_inputs *inputs, const char *command, int flag, char
         assignments_add(&inputs->source.assignments, optarg);
         break;
     case FLAG_START_TIME:
-        ok = read_start_time(&inputs->source.start_time, optarg, &err);
+        ok = read_pod_time(&inputs->source.start_time, "--start-time", optarg, &err);
+        break;
+    case FLAG_STOP_TIME:
+        ok = read_pod_time(&inputs->source.stop_time, "--stop-time", optarg, &err);
         break;
     case FLAG_SVG:
         inputs->svg_path = optarg;

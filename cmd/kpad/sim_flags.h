@@ -4,20 +4,21 @@
 #include "sim/scenario.h"
 #include "trace_flags.h"
 
-enum { FLAG_SET = 0x100, FLAG_START_TIME, FLAG_SVG };
+enum { FLAG_SET = 0x100, FLAG_START_TIME, FLAG_STOP_TIME, FLAG_SVG };
 
 /* Rows for a table of getopt_long. */
-#define SIM_FLAGS                                                                             \
-    {"filename", required_argument, NULL, 'f'}, {"set", required_argument, NULL, FLAG_SET},   \
-        {"start-time", required_argument, NULL, FLAG_START_TIME},                             \
-        {"svg", required_argument, NULL, FLAG_SVG}, {"output", required_argument, NULL, 'o'}, \
-        {"help", no_argument, NULL, 'h'}, TRACE_FLAGS
+#define SIM_FLAGS                                                                                           \
+    {"filename", required_argument, NULL, 'f'}, {"set", required_argument, NULL, FLAG_SET},                 \
+        {"start-time", required_argument, NULL, FLAG_START_TIME},                                           \
+        {"stop-time", required_argument, NULL, FLAG_STOP_TIME}, {"svg", required_argument, NULL, FLAG_SVG}, \
+        {"output", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'}, TRACE_FLAGS
 #define SIM_SHORT_FLAGS ":f:o:h"
 
 #define SIM_HELP                                                                                       \
     "  -f, --filename FILE      take the settings from a Service or Revision, and from ConfigMaps\n"   \
     "  --set KEY=VALUE          change one: an annotation, a ConfigMap key, or containerConcurrency\n" \
-    "  --start-time DURATION    how long a pod takes to get ready (default: 5s)\n"
+    "  --start-time DURATION    how long a pod takes to get ready (default: 5s)\n"                     \
+    "  --stop-time DURATION     how long a removed pod stays (default: 30s, for queue-proxy to drain)\n"
 
 struct sim_inputs {
     const char *svg_path, *format; /* borrowed from the arguments */
@@ -26,8 +27,11 @@ struct sim_inputs {
     struct trace trace;
 };
 
-#define SIM_DEFAULTS \
-    ((struct sim_inputs){.format = "text", .source.start_time = 5 * SECOND, .trace_options = TRACE_DEFAULTS})
+#define SIM_DEFAULTS                                      \
+    ((struct sim_inputs){.format = "text",                \
+                         .source.start_time = 5 * SECOND, \
+                         .source.stop_time = 30 * SECOND, \
+                         .trace_options = TRACE_DEFAULTS})
 
 struct sim_command {
     const char *help;

@@ -40,12 +40,17 @@ static void print_target(FILE *out, const struct manifests *manifests, const str
     struct buf source = {0};
     char value[32];
 
-    snprintf(value, sizeof value, "%.10g", settings->target);
-    buf_printf(&source, "%.10g (", settings->capacity);
-    put_source(&source, manifests, workload, settings, SET_TARGET);
-    buf_puts(&source, ") times the utilisation (");
-    settings_put_source(&source, settings, SET_TARGET_UTILIZATION);
-    buf_puts(&source, ")");
+    snprintf(value, sizeof value, "%.10g", has_wait_goal(settings) ? settings->capacity : settings->target);
+    if (has_wait_goal(settings)) {
+        put_source(&source, manifests, workload, settings, SET_TARGET);
+        buf_puts(&source, "; wait-goal finds how much of it to use");
+    } else {
+        buf_printf(&source, "%.10g (", settings->capacity);
+        put_source(&source, manifests, workload, settings, SET_TARGET);
+        buf_puts(&source, ") times the utilisation (");
+        settings_put_source(&source, settings, SET_TARGET_UTILIZATION);
+        buf_puts(&source, ")");
+    }
     print_row(out, "load for one pod", value, buf_text(&source));
     buf_free(&source);
 }
@@ -68,7 +73,8 @@ static void print_revision(FILE *out, const struct manifests *manifests, const s
 
         if (!value || !(all || is_headline(setting) || settings.sources[setting] != FROM_DEFAULT))
             continue;
-        if (settings.sources[setting] == FROM_DEFAULT)
+        if (settings.sources[setting] == FROM_DEFAULT &&
+            !(setting == SET_BURST_CAPACITY && wants_one_queue(&settings)))
             buf_puts(&source, "default");
         else
             put_source(&source, manifests, workload, &settings, setting);

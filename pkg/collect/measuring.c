@@ -8,8 +8,10 @@ void measuring_take_reading(struct measuring *measuring, const struct scrape_res
 {
     struct revision_state *state = measuring->state;
 
-    if (result->error ||
-        !tracker_scraped(state->tracker, clock_mono(), request_load(result->concurrency, result->requests),
+    if (result->error)
+        return;
+    tracker_sampled_pods(state->tracker, clock_mono(), result->held, result->sampled);
+    if (!tracker_scraped(state->tracker, clock_mono(), request_load(result->concurrency, result->requests),
                          request_load(result->proxied_concurrency, result->proxied_requests)))
         return;
     LOG(LOG_INFO, FIELDS(LOG_KEY(state->item.key)), "the pods can be scraped again");

@@ -16,8 +16,9 @@ static struct goal_terms terms_of(const struct settings *settings)
     };
 }
 
-static void observe(void *state, const struct view *view, struct load load)
+static void observe(void *state, const struct view *view, const struct observation *seen)
 {
+    struct load load = seen->load;
     struct goal_state *goal = state;
     struct goal_terms terms = terms_of(view->settings);
 

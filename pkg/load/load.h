@@ -11,6 +11,14 @@ struct load {
     double of[SIGNAL_COUNT];
 };
 
+#define SAMPLED_PODS 16
+
+/* The requests that each of a sample of the ready pods holds. */
+struct pod_loads {
+    float held[SAMPLED_PODS];
+    int count;
+};
+
 /* As in the metric annotation. Static. */
 static inline const char *signal_name(enum signal signal)
 {

@@ -194,7 +194,7 @@ static bool has_family(const struct revision_state *state, enum revision_family 
     const struct gauges *gauges = &state->notes->gauges;
 
     if (family == GOAL_LATE || family == GOAL_ALLOWED)
-        return gauges->allowed_share > 0;
+        return gauges->allowed_share > 0 && (family == GOAL_ALLOWED || !isnan(gauges->late_share));
     if (family >= CONCURRENCY_STABLE && family <= RPS_TARGET)
         return gauges->signal == (family >= RPS_STABLE ? SIGNAL_RPS : SIGNAL_CONCURRENCY);
     if (family == DECIDING_RULE)

@@ -1,5 +1,6 @@
 #include "observe/waste.h"
 
+#include "tracker/signal_set.h"
 struct account {
     const char *rule; /* static */
     msec pod_time;    /* up to `settled_at` */
@@ -65,6 +66,20 @@ static enum rule highest(const struct plan *plan, bool floors_only)
     return found;
 }
 
+/* Of the policy's pods, those that the load fills, or that a minimum or a pin would keep anyway. */
+static int32_t pods_in_use(const struct snapshot *snapshot)
+{
+    const struct measured *measured = &snapshot->facts.measured;
+    const struct bound *bounds = snapshot->plan.bounds;
+    int32_t pods = bounds[RULE_LOAD].pods -
+                   (is_led_by_signal(measured->signals) ? 0 : measured->demand.outlook.spare_pods);
+
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+        if (bounds[rule].applies && (rule_kind(rule) == RULE_IS_FLOOR || rule == RULE_PIN))
+            pods = MAX(pods, bounds[rule].pods);
+    return MAX(0, pods);
+}
+
 /* A delay that keeps 5 pods where the minimum is 2 is charged 3, which is what ending it would save. */
 void waste_note(const struct snapshot *snapshot)
 {
@@ -74,6 +89,7 @@ void waste_note(const struct snapshot *snapshot)
     int32_t kept = MIN(running, plan->replicas), demand = plan->bounds[RULE_LOAD].pods;
 
     waste_pause(snapshot->state, snapshot->facts.now.mono);
+    charge(snapshot, RULE_LOAD, MIN(kept, demand) - pods_in_use(snapshot));
     if (kept <= demand)
         return;
 

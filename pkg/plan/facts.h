@@ -14,7 +14,7 @@ struct facts {
     msec created;
     msec request_timeout;
 
-    int32_t replicas, ready;
+    int32_t replicas, ready, terminating;
     msec last_progress; /* when the youngest ready pod got its node, or LONG_AGO */
     msec failing_since; /* no pod is ready and they show why; or NEVER */
 
@@ -54,6 +54,7 @@ static inline struct view plain_view(const struct facts *facts)
         .settings = facts->settings,
         .replicas = facts->replicas,
         .ready = facts->ready,
+        .terminating = facts->terminating,
         .most_pods = INT32_MAX,
         .started = has_started(facts),
         .unreachable = is_unreachable(facts),

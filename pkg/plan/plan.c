@@ -129,6 +129,10 @@ static void plan_path(struct plan *plan, const struct facts *facts)
 
     plan->excess_burst = excess_burst_capacity(settings, &facts->measured.demand, facts->ready);
     plan->activators = MAX(FEWEST_ACTIVATORS, settings->burst_capacity == 0 ? 0 : to_pods(activators));
+    /* Each activator has a queue of its own, for a slice of the pods. */
+    if (wants_one_queue(settings) && settings->burst_capacity < 0)
+        plan->activators =
+            MAX(1, pods_for(fmax(capacity, facts->measured.demand.panic), settings->activator_capacity));
     if (is_inactive(plan->activity) || facts->measured.blind_since != NEVER || settings->burst_capacity < 0)
         plan->proxy = true;
     else if (facts->measured.load_unknown || (!facts->measured.demand.sampled && facts->ready == 0))

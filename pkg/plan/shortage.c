@@ -36,19 +36,21 @@ void shortage_follow(struct shortage *shortage, const struct facts *facts, const
     shortage->ordered = facts->ready < facts->replicas ? MIN(shortage->ordered, facts->replicas) : 0;
     shortage->missing_since = MIN(shortage->missing_since, starts.waiting_since);
     if (starts.count > 0)
-        shortage->usual_start = starts.total / starts.count;
+        shortage->usual_start = MAX(1, starts.total / starts.count);
     if (!shortage->limited)
         shortage->limited_since = facts->now.mono;
     shortage->limited = limited_demand(facts, plan) > 0;
 }
 
-/* Half of all sound starts are slower than the usual one, so pods that show no fault get a quarter more. */
-static msec missing_at(const struct shortage *shortage, struct symptom symptom)
+/* Half of all sound starts are slower than the usual one, so pods that show no fault get a quarter more. The
+ * first start may be a model that loads for minutes, and gets half of the progress deadline. */
+static msec missing_at(const struct shortage *shortage, const struct facts *facts, struct symptom symptom)
 {
-    msec margin = symptom.cause == CAUSE_NOT_READY ? shortage->usual_start / 4 : 0;
+    msec usual = shortage->usual_start;
 
-    return shortage->ordered > 0 ? shortage->missing_since + MAX(PATIENCE, shortage->usual_start + margin)
-                                 : NEVER;
+    if (symptom.cause == CAUSE_NOT_READY)
+        usual = usual > 0 ? usual + usual / 4 : facts->settings->progress_deadline / 2;
+    return shortage->ordered > 0 ? shortage->missing_since + MAX(PATIENCE, usual) : NEVER;
 }
 
 static msec limited_at(const struct shortage *shortage)
@@ -58,7 +60,8 @@ static msec limited_at(const struct shortage *shortage)
 
 msec shortage_deadline(const struct shortage *shortage, const struct facts *facts, struct symptom symptom)
 {
-    msec missing = missing_at(shortage, symptom), limited = limited_at(shortage), now = facts->now.mono;
+    msec missing = missing_at(shortage, facts, symptom), limited = limited_at(shortage),
+         now = facts->now.mono;
 
     return MIN(missing > now ? missing : NEVER, limited > now ? limited : NEVER);
 }
@@ -84,7 +87,8 @@ const struct condition *shortage_of_pods(const struct shortage *shortage, const 
 {
     char counts[64];
 
-    if (facts->ready >= facts->replicas || (!stored && facts->now.mono < missing_at(shortage, symptom)))
+    if (facts->ready >= facts->replicas ||
+        (!stored && facts->now.mono < missing_at(shortage, facts, symptom)))
         return NULL;
     symptom = symptom_or_absence(symptom);
     snprintf(counts, sizeof counts, "%d of %d pods are ready.", facts->ready, facts->replicas);

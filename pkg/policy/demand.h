@@ -10,7 +10,9 @@
 /* What a policy that learns says beside its count. */
 struct outlook {
     msec wake_at;                   /* when a sleeping revision must be tracked again, or NEVER */
-    double late_share;              /* of the requests of the last minutes */
+    double late;                    /* the requests that became late in the last period */
+    double late_share;              /* of the requests of the last minutes; NAN where that cannot be known */
+    int32_t spare_pods;             /* of those that it asks for, the ones that the load does not fill */
     double allowed_share;           /* that may be late; 0 where waits are not watched */
     const struct condition *missed; /* why too many are, or NULL; static */
 };

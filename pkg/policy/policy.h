@@ -7,6 +7,15 @@
 #include "policy/demand.h"
 #include "policy/view.h"
 
+/* What a tracker saw in one period. */
+struct observation {
+    struct load load;
+    const struct pod_loads *pods; /* from the latest scrape; NULL if there is no fresh one */
+    double own_queue;             /* what the application says waits inside its pods; or NAN */
+    int activators;               /* that report on the revision */
+    bool partial;                 /* they report to another autoscaler, so their queue is not seen */
+};
+
 struct policy {
     const char *rule;    /* its name in logs and metrics; NULL for that of the metric */
     enum setting source; /* the setting behind it */
@@ -22,8 +31,8 @@ struct policy {
 
     /* The rest is for a policy that learns, and is NULL in one that does not. */
 
-    /* Takes the load of the period that has just ended, before its decision. */
-    void (*observe)(void *state, const struct view *view, struct load load);
+    /* Takes the period that has just ended, before its decision. Pods are then always scraped. */
+    void (*observe)(void *state, const struct view *view, const struct observation *seen);
     /* Also asked while the revision sleeps. */
     struct outlook (*outlook)(const void *state, const struct view *view);
     /* Adds its members to the revision's explanation. */

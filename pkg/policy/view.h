@@ -6,7 +6,7 @@
 struct view {
     struct instant now;
     const struct settings *settings; /* borrowed */
-    int32_t replicas, ready;
+    int32_t replicas, ready, terminating;
     int32_t most_pods; /* that the plan's ceilings and a pin allow */
     bool never_sleeps; /* a minimum keeps a pod, with requests or without */
     bool started;      /* ScaleTargetInitialized */

@@ -118,6 +118,8 @@ void settings_resolve(struct settings *settings, const struct cluster_settings *
         .deletion_cost = values[SET_DELETION_COST].number != 0,
     };
     memcpy(settings->sources, sources, sizeof sources);
+    if (wants_one_queue(settings) && !is_annotated(settings, SET_BURST_CAPACITY))
+        settings->burst_capacity = -1;
     resolve_target(settings, values, container_concurrency);
     resolve_rollout(settings, values);
 }
@@ -126,6 +128,8 @@ void settings_resolve(struct settings *settings, const struct cluster_settings *
 static enum setting stand_in(const struct settings *settings, enum setting setting)
 {
     bool rps = settings->metric == METRIC_RPS;
+    if (setting == SET_BURST_CAPACITY && wants_one_queue(settings) && !is_annotated(settings, setting))
+        return SET_WAIT_GOAL;
     if (setting == SET_TARGET && !is_annotated(settings, setting))
         return rps ? SET_RPS_TARGET_DEFAULT : SET_CONCURRENCY_TARGET_DEFAULT;
     if (setting == SET_TARGET_UTILIZATION && !is_annotated(settings, setting) && !rps)
@@ -155,5 +159,7 @@ const char *settings_text(const struct settings *settings, enum setting setting,
 {
     if (is_annotated(settings, setting))
         return setting_given(setting, ON_REVISION, annotations).value;
+    if (stand_in(settings, setting) == SET_WAIT_GOAL && setting == SET_BURST_CAPACITY)
+        return "-1";
     return cluster->texts[setting] ? cluster->texts[setting] : setting_table[setting].fallback;
 }

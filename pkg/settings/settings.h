@@ -115,6 +115,12 @@ static inline bool has_wait_goal(const struct settings *settings)
     return settings->wait_goal.share > 0;
 }
 
+/* Requests wait least in one queue for all pods, and only the activator can hold that. */
+static inline bool wants_one_queue(const struct settings *settings)
+{
+    return has_wait_goal(settings) && settings->container_concurrency > 0;
+}
+
 /* Where findings go. `key` is the key that each is about; `message` is a whole sentence that names it. */
 enum finding { FINDING_CHANGE, FINDING_WARNING, FINDING_ERROR };
 struct findings {

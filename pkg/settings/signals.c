@@ -1,5 +1,7 @@
 #include "settings/signals.h"
 
+#include <strings.h>
+
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
@@ -126,7 +128,10 @@ static bool read_target(struct signal_spec *signal, const char **at, struct aren
 
     if (strchr(number, '='))
         return err_set(err, "put ; between signals");
-    if (!parse_quantity(number, &signal->target) || signal->target <= 0)
+    signal->is_queue = strcasecmp(number, "queue") == 0 && !signal->of_request;
+    if (signal->is_queue && signal->kind != SIGNAL_IS_GAUGE)
+        return err_set(err, "only a gauge on the application's page can be its queue");
+    if (!parse_quantity(signal->is_queue ? "1" : number, &signal->target) || signal->target <= 0)
         return err_set(err, "the target \"%.40s\" is not a number or quantity above 0", number);
     if (signal->of_request && !signal_is_resource(signal))
         return err_set(err,

@@ -19,6 +19,7 @@ struct signal_spec {
     const char *name;          /* all that stands before the =, spelt in one way: rate(a{b="c"}) */
     struct prom_series series; /* of a gauge or a rate */
     double target;   /* what one pod should carry; above 0 and finite. Cores for cpu, bytes for memory */
+    bool is_queue;   /* it counts the requests that wait inside a pod; the target is then 1 */
     bool of_request; /* the target, and so each value, is a percentage of the container's request */
 };
 

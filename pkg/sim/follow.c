@@ -11,17 +11,18 @@
 #define PADDING " \t\r\n\""
 
 enum { LINE_LIMIT = 4096, CELLS_LIMIT = 64 };
-enum column { TIME, CONCURRENCY, RPS, READY_PODS, COLUMN_COUNT };
+enum column { TIME, CONCURRENCY, RPS, READY_PODS, TERMINATING_PODS, COLUMN_COUNT };
 
 static const struct {
     const char *title;
     double most;
-    bool whole;
+    bool whole, optional;
 } COLUMNS[COLUMN_COUNT] = {
-    [TIME] = {"time", 1e11, false},
-    [CONCURRENCY] = {"concurrency", 1e12, false},
-    [RPS] = {"rps", 1e12, false},
-    [READY_PODS] = {"ready_pods", 1e9, true},
+    [TIME] = {"time", 1e11, false, false},
+    [CONCURRENCY] = {"concurrency", 1e12, false, false},
+    [RPS] = {"rps", 1e12, false, false},
+    [READY_PODS] = {"ready_pods", 1e9, true, false},
+    [TERMINATING_PODS] = {"terminating_pods", 1e9, true, true},
 };
 
 struct cells {
@@ -32,8 +33,8 @@ struct cells {
 struct follower {
     FILE *out;
     struct simulation_options options;
-    size_t width; /* of the header; 0 until it has come */
-    size_t places[COLUMN_COUNT];
+    size_t width;                /* of the header; 0 until it has come */
+    size_t places[COLUMN_COUNT]; /* `width` for one that is left out */
     struct trace_options listed; /* has the signals that need a column */
     size_t signal_places[SIGNALS_MAX];
     struct simulation *simulation; /* NULL until the first row */
@@ -90,19 +91,21 @@ static bool answer_header(struct follower *follower, const struct cells *cells, 
     for (enum column column = 0; column < COLUMN_COUNT; column++) {
         size_t found = 0;
 
+        follower->places[column] = cells->count;
         for (size_t i = 0; i < cells->count; i++) {
             if (strcasecmp(cells->items[i], COLUMNS[column].title) == 0) {
                 follower->places[column] = i;
                 found++;
             }
         }
-        if (found != 1)
+        if (found > 1 || (found == 0 && !COLUMNS[column].optional))
             return err_set(err, "the header needs one column \"%s\", as in " HEADER, COLUMNS[column].title);
     }
     if (!find_signals(follower, cells, err))
         return false;
     follower->width = cells->count;
-    fputs("time,replicas,demand,rule\n", follower->out);
+    fprintf(follower->out, "time,replicas,demand,rule%s\n",
+            has_wait_goal(follower->options.settings) ? ",late" : "");
     return true;
 }
 
@@ -112,7 +115,8 @@ static bool read_row(double values[COLUMN_COUNT], const struct follower *followe
     if (cells->count != follower->width)
         return err_set(err, "there are %zu cells, and the header has %zu", cells->count, follower->width);
     for (enum column column = 0; column < COLUMN_COUNT; column++) {
-        const char *text = cells->items[follower->places[column]];
+        const char *text =
+            follower->places[column] < cells->count ? cells->items[follower->places[column]] : "0";
         double *value = &values[column];
 
         if (!parse_float(text, value) || *value < 0 || *value > COLUMNS[column].most ||
@@ -141,13 +145,19 @@ static bool answer_row(struct follower *follower, const struct cells *cells, str
         follower->simulation = simulation_new(follower->options);
     }
     follower->time = values[TIME];
+    if (follower->places[TERMINATING_PODS] < cells->count)
+        simulation_set_terminating(follower->simulation, (int32_t)values[TERMINATING_PODS]);
     if (!read_signals(follower, cells, err))
         return false;
 
     struct simulation_output output = simulation_advance(follower->simulation, second);
 
-    fprintf(follower->out, "%s,%d,%d,%s\n", cells->items[follower->places[TIME]], output.replicas,
+    fprintf(follower->out, "%s,%d,%d,%s", cells->items[follower->places[TIME]], output.replicas,
             output.demand, output.rule);
+    /* Only a wait goal judges waits. */
+    if (has_wait_goal(follower->options.settings))
+        fprintf(follower->out, ",%.6g", output.late);
+    fputc('\n', follower->out);
     return true;
 }
 

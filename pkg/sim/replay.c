@@ -8,6 +8,7 @@
 struct run {
     const struct trace *trace;
     const struct settings *settings;
+    msec stop_time;
     struct replay_options options;
     struct simulation *simulation;
     struct playback playback;
@@ -61,7 +62,8 @@ static void play_second(struct run *run)
     struct trace_second sample = playback_advance(playback);
     struct simulation_output output = simulation_advance(run->simulation, sample);
     int32_t before = playback->pods.replicas;
-    int32_t draining = playback->queue ? request_queue_draining_pods(playback->queue) : 0;
+    double past_stop_time = (double)playback->played - in_seconds(run->stop_time);
+    int32_t draining = playback->queue ? request_queue_draining_pods(playback->queue, past_stop_time) : 0;
 
     playback_scale(playback, output.replicas);
 
@@ -75,7 +77,8 @@ static void play_second(struct run *run)
     if (second < run->trace->count)
         replay->replicas[second] = output.replicas;
     if (second >= run->options.count_from) {
-        replay->pod_seconds += (int64_t)output.replicas + draining;
+        replay->pod_seconds += (int64_t)output.replicas + output.terminating + draining;
+        replay->starts += MAX(0, output.replicas - before);
         replay->cold_starts += load > 0 && ready == 0 && !run->cold;
         replay->seconds_short += load > (ready > 0 ? ready * run->settings->capacity : 0);
         replay->changes += output.replicas != before;
@@ -96,7 +99,10 @@ static int32_t initial_pods(const struct settings *settings)
 struct replay replay_run(const struct trace *trace, const struct scenario *scenario,
                          struct replay_options options)
 {
-    struct run run = {.trace = trace, .settings = &scenario->settings, .options = options};
+    struct run run = {.trace = trace,
+                      .settings = &scenario->settings,
+                      .stop_time = scenario->stop_time,
+                      .options = options};
     int32_t pods = initial_pods(run.settings);
 
     run.replay = (struct replay){
@@ -109,6 +115,7 @@ struct replay replay_run(const struct trace *trace, const struct scenario *scena
         .service = scenario->service,
         .signals = scenario->signals,
         .first_second = trace->start,
+        .stop_time = scenario->stop_time,
         .pods = pods,
         .recorded = has_recorded_pods(trace),
     });

@@ -21,8 +21,8 @@ struct replay {
     int32_t *replicas; /* owned; one for each second of the trace */
     msec *waits;       /* owned; one for each request of the trace */
 
-    int64_t pod_seconds; /* from a pod's creation until it has finished its last request */
-    int64_t cold_starts, seconds_short, changes, most_pods;
+    int64_t pod_seconds; /* from a pod's creation until it is gone */
+    int64_t cold_starts, seconds_short, changes, starts, most_pods;
     size_t unserved;     /* requests that still waited when the replay gave up */
     const char *ceiling; /* static; a maximum or pin that denied pods to waiting requests, or NULL */
 };

@@ -9,7 +9,7 @@
 
 enum { TITLE_WIDTH = 22, LEAST_COLUMN_WIDTH = 10, COLUMN_GAP = 2, TABLE_WIDTH_LIMIT = 120 };
 
-enum row { POD_SECONDS, COLD_STARTS, SECONDS_SHORT, CHANGES, MOST_PODS, TOTAL_COUNT };
+enum row { POD_SECONDS, COLD_STARTS, SECONDS_SHORT, CHANGES, STARTS, MOST_PODS, TOTAL_COUNT };
 enum wait_row { LATE = TOTAL_COUNT, MEDIAN, P99, LONGEST, ROWS };
 
 static const struct {
@@ -19,6 +19,7 @@ static const struct {
     [COLD_STARTS] = {"cold starts", "coldStarts"},
     [SECONDS_SHORT] = {"seconds under capacity", "secondsUnderCapacity"},
     [CHANGES] = {"changes of scale", "changes"},
+    [STARTS] = {"pods started", "podsStarted"},
     [MOST_PODS] = {"most pods", "mostPods"},
     [LATE] = {"waits over 1s", NULL},
     [MEDIAN] = {"median wait", NULL},
@@ -34,8 +35,11 @@ struct column {
 static int64_t total(const struct replay *replay, enum row row)
 {
     const int64_t totals[TOTAL_COUNT] = {
-        [POD_SECONDS] = replay->pod_seconds,     [COLD_STARTS] = replay->cold_starts,
-        [SECONDS_SHORT] = replay->seconds_short, [CHANGES] = replay->changes,
+        [POD_SECONDS] = replay->pod_seconds,
+        [COLD_STARTS] = replay->cold_starts,
+        [SECONDS_SHORT] = replay->seconds_short,
+        [CHANGES] = replay->changes,
+        [STARTS] = replay->starts,
         [MOST_PODS] = replay->most_pods,
     };
 

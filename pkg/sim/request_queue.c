@@ -8,7 +8,8 @@
 struct busy_pod {
     int32_t requests;
     bool draining;
-    struct busy_pod *prev, *next; /* in `open` or `full`, unless it is draining */
+    double removed;
+    struct busy_pod *prev, *next; /* in one of the queue's lists */
 };
 
 struct answer {
@@ -23,8 +24,8 @@ struct request_queue {
     double now;
     struct queue_report report;
 
-    int32_t slots, ready, idle, draining;
-    struct busy_pod *open, *full;
+    int32_t slots, ready, idle;
+    struct busy_pod *open, *full, *draining;
 
     struct answer *answers; /* one for each request that is being served: a heap, the earliest on top */
     size_t serving, answers_capacity;
@@ -107,8 +108,9 @@ static void release_slot(struct request_queue *queue, struct busy_pod *pod)
 {
     if (!pod->draining)
         unlist(queue, pod);
+    else if (pod->requests == 1)
+        DL_DELETE(queue->draining, pod);
     if (--pod->requests == 0) {
-        queue->draining -= pod->draining;
         queue->idle += !pod->draining;
         free(pod);
     } else if (!pod->draining) {
@@ -168,7 +170,8 @@ void request_queue_set_pods(struct request_queue *queue, int32_t ready)
 
         unlist(queue, pod);
         pod->draining = true;
-        queue->draining++;
+        pod->removed = queue->now;
+        DL_APPEND(queue->draining, pod);
     }
     admit_waiting(queue);
 }
@@ -219,9 +222,13 @@ size_t request_queue_give_up(struct request_queue *queue)
     return waiting;
 }
 
-int32_t request_queue_draining_pods(const struct request_queue *queue)
+int32_t request_queue_draining_pods(const struct request_queue *queue, double removed_by)
 {
-    return queue->draining;
+    int32_t count = 0;
+
+    for (const struct busy_pod *pod = queue->draining; pod && pod->removed <= removed_by; pod = pod->next)
+        count++;
+    return count;
 }
 
 double request_queue_waiting_since(const struct request_queue *queue)

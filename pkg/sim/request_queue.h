@@ -25,7 +25,8 @@ struct queue_report request_queue_take_report(struct request_queue *queue);
 /* Ends the waits that still go on, and returns how many there were. */
 size_t request_queue_give_up(struct request_queue *queue);
 
-int32_t request_queue_draining_pods(const struct request_queue *queue);
+/* The pods that were removed by that time, and still have requests. */
+int32_t request_queue_draining_pods(const struct request_queue *queue, double removed_by);
 /* When the first in the queue arrived; infinite if none waits. */
 double request_queue_waiting_since(const struct request_queue *queue);
 bool request_queue_is_done(const struct request_queue *queue); /* every request has its answer */

@@ -136,7 +136,8 @@ bool scenario_build(struct scenario *scenario, const struct scenario_source *sou
 {
     struct pairs places[PLACE_COUNT] = {0};
 
-    *scenario = (struct scenario){.cluster = cluster_settings_new(), .start_time = source->start_time};
+    *scenario = (struct scenario){
+        .cluster = cluster_settings_new(), .start_time = source->start_time, .stop_time = source->stop_time};
     if (!take_workloads(places, &scenario->container_concurrency, &source->manifests, err) ||
         !assign_all(scenario, places, &source->assignments, err) ||
         !assign_all(scenario, places, changes, err))

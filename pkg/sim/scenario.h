@@ -11,8 +11,8 @@
 struct scenario_source {
     struct manifests manifests; /* reviewed */
     struct assignments assignments;
-    msec start_time; /* that a pod takes to get ready */
-    bool stock;      /* leave out the settings that Knative's own autoscaler ignores */
+    msec start_time, stop_time; /* that a pod takes to get ready, and to go */
+    bool stock;                 /* leave out the settings that Knative's own autoscaler ignores */
 };
 
 /* Borrows from its source and its changes, and owns the rest. */
@@ -21,7 +21,7 @@ struct scenario {
     struct service_settings *service; /* may be NULL */
     struct signal_list *signals;      /* may be NULL */
     int32_t container_concurrency;
-    msec start_time;
+    msec start_time, stop_time;
     struct arena arena;
     struct cluster_settings *cluster;
 };

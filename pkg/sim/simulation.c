@@ -1,6 +1,7 @@
 #include "sim/simulation.h"
 
 #include "plan/plan.h"
+#include "sim/replica_set.h"
 #include "tracker/tracker.h"
 
 #define NAME "replay"
@@ -13,6 +14,8 @@ struct simulation {
     struct policy_slot policy;
     struct facts facts;
     int64_t second;
+    struct replica_set leaving; /* removed pods; they are gone when it calls them ready */
+    bool told_of_terminating;
     struct trace_total totals[SIGNALS_MAX]; /* of the signals */
     /* The last plan of the second that changed the replicas, or else its last plan. */
     struct plan plan;
@@ -48,6 +51,7 @@ void simulation_free(struct simulation *simulation)
         return;
     tracker_free(simulation->tracker);
     slot_clear(&simulation->policy);
+    replica_set_free(&simulation->leaving);
     free(simulation);
 }
 
@@ -58,6 +62,27 @@ void simulation_set_signal(struct simulation *simulation, const char *name, stru
     for (size_t i = 0; signals && i < signals->count; i++)
         if (streq(signals->items[i].name, name))
             simulation->totals[i] = total;
+}
+
+void simulation_set_terminating(struct simulation *simulation, int32_t pods)
+{
+    simulation->facts.terminating = pods;
+    simulation->told_of_terminating = true;
+}
+
+/* Returns the pods that will be terminating in the next second. */
+static int32_t let_go(struct simulation *simulation, int32_t removed)
+{
+    struct replica_set *leaving = &simulation->leaving;
+    msec now = simulation->facts.now.mono;
+
+    if (removed > 0)
+        replica_set_scale(leaving, to_pods((double)leaving->replicas + removed),
+                          now + simulation->options.stop_time);
+    replica_set_advance(leaving, now);
+    leaving->replicas -= leaving->ready;
+    leaving->ready = 0;
+    return leaving->replicas;
 }
 
 /* The ready pods share each total. Recorded pods without a value count as at their target, to keep pods. */
@@ -174,8 +199,11 @@ struct simulation_output simulation_advance(struct simulation *simulation, struc
     facts->ready = second.ready_pods;
 
     bool decided = track(simulation, request_load(second.concurrency, second.rps));
+    int32_t before = facts->replicas;
 
     settle(simulation);
+    if (!simulation->told_of_terminating)
+        facts->terminating = let_go(simulation, before - facts->replicas);
 
     enum rule rule = simulation->plan.rule;
 
@@ -187,6 +215,8 @@ struct simulation_output simulation_advance(struct simulation *simulation, struc
         .demand = facts->measured.demand.pods,
         .excess_burst = excess_burst_capacity(facts->settings, &facts->measured.demand, second.ready_pods),
         .replicas = facts->replicas,
+        .terminating = facts->terminating,
+        .late = facts->measured.demand.outlook.late,
         .rule = rule_name(rule, &simulation->planned_from),
         .capped = rule_kind(rule) == RULE_IS_CEILING || rule == RULE_PIN,
     };

@@ -13,6 +13,7 @@ struct simulation_options {
     const struct service_settings *service; /* may be NULL; the revision gets all of the traffic */
     const struct signal_list *signals;      /* those of the settings; may be NULL */
     int64_t first_second;                   /* Unix time, where schedules or pins matter; not negative */
+    msec stop_time;                         /* for which a removed pod is still there */
     int32_t pods;                           /* that are ready at the start */
     /* The pods are a recording's, and do not follow the decisions. As in the recording, every second is then
      * a sample, idle ones too. */
@@ -24,6 +25,8 @@ struct simulation_output {
     double stable, panic; /* the averages of the last decision */
     bool panicking;
     int32_t demand, replicas;
+    int32_t terminating; /* once the decision is carried out */
+    double late;         /* the requests that a wait goal takes to have become late */
     double excess_burst;
     const char *rule; /* what decided the replicas; static */
     bool capped;      /* that is a maximum or a pin */
@@ -34,6 +37,8 @@ struct simulation *simulation_new(struct simulation_options options);
 void simulation_free(struct simulation *simulation); /* accepts NULL */
 /* Sets the total of the listed signal with that name, from the next second on. Until then it is 0. */
 void simulation_set_signal(struct simulation *simulation, const char *name, struct trace_total total);
+/* Says how many pods are terminating in the next second, in place of the stop time. */
+void simulation_set_terminating(struct simulation *simulation, int32_t pods);
 /* Takes the next second's load and ready pods. */
 struct simulation_output simulation_advance(struct simulation *simulation, struct trace_second second);
 /* Appends the reason for the replicas of the last second, as the daemon would log it. */

@@ -4,6 +4,8 @@
 #include "base/times.h"
 #include "net/transfer.h"
 
+enum { SAMPLE_MAX = 16 };
+
 enum mesh_mode { MESH_AUTO, MESH_ENABLED, MESH_DISABLED };
 
 /* What all scrapers share. It must outlive them. */
@@ -25,6 +27,8 @@ struct scrape_pod {
 struct scrape_result {
     const char *error; /* NULL if any pod answered; else an address and why it failed. Borrowed */
     double concurrency, proxied_concurrency, requests, proxied_requests;
+    const double *held; /* the concurrency of each of `sampled` pods. Borrowed */
+    size_t sampled;
     double seconds; /* how long the round took */
 };
 

@@ -86,6 +86,8 @@ void tally_add(struct tally *tally, const struct queue_load *load)
     tally->sum.proxied_concurrency += load->proxied_concurrency;
     tally->sum.requests += load->requests;
     tally->sum.proxied_requests += load->proxied_requests;
+    if (tally->answers < SAMPLE_MAX)
+        tally->held[tally->answers] = load->concurrency;
     tally->answers++;
 }
 
@@ -109,6 +111,8 @@ struct scrape_result tally_result(const struct tally *tally, size_t pods, double
                                   .proxied_concurrency = tally->sum.proxied_concurrency * scale,
                                   .requests = tally->sum.requests * scale,
                                   .proxied_requests = tally->sum.proxied_requests * scale,
+                                  .held = tally->held,
+                                  .sampled = MIN(tally->answers, SAMPLE_MAX),
                                   .seconds = seconds};
 }
 

@@ -8,7 +8,6 @@
 
 #define SCRAPE_TIMEOUT (3 * SECOND)
 #define SCRAPE_CONTENT_TYPE "application/protobuf"
-enum { SAMPLE_MAX = 16 };
 
 /* The revision that is scraped. */
 struct scrape_target {
@@ -19,6 +18,7 @@ struct scrape_target {
 /* Zero-initialise it. */
 struct tally {
     struct queue_load sum;
+    double held[SAMPLE_MAX]; /* of the first answers */
     size_t answers;
     char *error; /* the first failure */
     bool timed_out;

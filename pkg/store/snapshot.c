@@ -47,6 +47,7 @@ static void gather_pods(struct snapshot *snapshot)
     }
     gather_symptoms(snapshot);
     snapshot->facts.ready = snapshot->pods.ready;
+    snapshot->facts.terminating = snapshot->pods.terminating;
     snapshot->facts.replicas = revision_replicas(state);
 }
 

@@ -167,7 +167,9 @@ int32_t signal_set_decide(struct signal_set *set, const struct view *view,
     for (size_t i = 0; i < set->list->count; i++) {
         struct signal_state *signal = &set->signals[i];
 
-        decide(signal, &own, requests, signals_count(set));
+        /* A wait goal sizes for the queue itself. */
+        decide(signal, &own, requests,
+               signals_count(set) && !(signal->spec->is_queue && has_wait_goal(view->settings)));
         if (signal->demand.allowed <= 1) /* the first pod is the requests' doing, or a minimum's */
             continue;
         demand->wanted = MAX(demand->wanted, signal->demand.wanted);
@@ -179,6 +181,16 @@ int32_t signal_set_decide(struct signal_set *set, const struct view *view,
         }
     }
     return set->leader ? demand->allowed : 0;
+}
+
+double signal_set_queue(const struct signal_set *set)
+{
+    double queue = NAN;
+
+    for (size_t i = 0; set && i < set->list->count; i++)
+        if (set->signals[i].spec->is_queue && set->signals[i].pods > 0)
+            queue = fmax(queue, set->signals[i].total);
+    return queue;
 }
 
 double signal_set_load(const struct signal_set *set)

@@ -20,6 +20,8 @@ struct tracker {
     msec last_routed; /* or when the tracker began */
 
     struct meter meter;
+    struct pod_loads pods;
+    msec pods_seen;
     struct series series[SIGNAL_COUNT];
     struct load level;    /* of the latest sample */
     int64_t level_second; /* NO_SECOND while the series are not being filled */
@@ -69,6 +71,7 @@ struct tracker *tracker_new(const struct policy_slot *slot, const struct view *v
         .last_routed = now,
         .unready_busy_seen = LONG_AGO,
         .heard = LONG_AGO,
+        .pods_seen = LONG_AGO,
         .pods_quiet = !options.found_pods,
         .blind_since = options.was_blind ? now : NEVER,
         .probe_passed = LONG_AGO,
@@ -102,7 +105,8 @@ static bool activator_sees_all(const struct tracker *tracker)
 static bool wants_scrapes(const struct tracker *tracker)
 {
     return tracker->view.networked && tracker->view.ready > 0 &&
-           (!activator_sees_all(tracker) || !tracker->pods_quiet || tracker->meter.sender_lapsed);
+           (tracker->slot->policy->observe || !activator_sees_all(tracker) || !tracker->pods_quiet ||
+            tracker->meter.sender_lapsed);
 }
 
 static void see_again(struct tracker *tracker)
@@ -230,13 +234,19 @@ static struct view view_at(const struct tracker *tracker, msec now)
 static void show_policy_the_load(struct tracker *tracker, msec now)
 {
     struct view view = view_at(tracker, now);
-    struct load load = tracker->level;
+    struct observation seen = {
+        .load = tracker->level,
+        .pods = now < tracker->pods_seen + DECISION_PERIOD ? &tracker->pods : NULL,
+        .own_queue = signal_set_queue(tracker->signals),
+        .activators = tracker->meter.sender_count,
+        .partial = !tracker->options.hears_activators,
+    };
 
-    if (tracker->arrived && load.of[SIGNAL_RPS] == 0)
-        load.of[SIGNAL_RPS] = 1;
+    if (tracker->arrived && seen.load.of[SIGNAL_RPS] == 0)
+        seen.load.of[SIGNAL_RPS] = 1;
     tracker->arrived = false;
     if (tracker->slot->policy->observe)
-        tracker->slot->policy->observe(tracker->slot->state, &view, load);
+        tracker->slot->policy->observe(tracker->slot->state, &view, &seen);
 }
 
 static void average_all_signals(struct tracker *tracker, msec now)
@@ -349,6 +359,14 @@ bool tracker_scraped(struct tracker *tracker, msec now, struct load total, struc
     tracker->failed_rounds = 0;
     see_again(tracker);
     return was_blind;
+}
+
+void tracker_sampled_pods(struct tracker *tracker, msec now, const double *held, size_t count)
+{
+    tracker->pods.count = (int)MIN(count, SAMPLED_PODS);
+    tracker->pods_seen = count > 0 ? now : LONG_AGO;
+    for (int i = 0; i < tracker->pods.count; i++)
+        tracker->pods.held[i] = (float)fmin(held[i], INT32_MAX);
 }
 
 void tracker_pod_turned_unready(struct tracker *tracker, msec now)

@@ -53,6 +53,8 @@ void tracker_decide(struct tracker *tracker, msec now);
 bool tracker_report(struct tracker *tracker, msec now, uint64_t sender, struct load load);
 /* `total` is that of all pods, and includes `proxied`. Returns true if this ends a blindness. */
 bool tracker_scraped(struct tracker *tracker, msec now, struct load total, struct load proxied);
+/* The requests that each of the pods of that scrape held. */
+void tracker_sampled_pods(struct tracker *tracker, msec now, const double *held, size_t count);
 /* Under load, it counts as busy until it has been asked. */
 void tracker_pod_turned_unready(struct tracker *tracker, msec now);
 /* The requests in flight on pods that are not ready, and the part of them that passed an activator. */

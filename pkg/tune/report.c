@@ -11,8 +11,8 @@ static struct time_text span_of(const struct tuning *tuning, enum trace_part par
 
 static void print_premises(FILE *out, const struct tuning *tuning)
 {
-    fprintf(out, "Goal: %s. Pods start in %s, and take ", wait_goal_format(tuning->goal).text,
-            format_duration(tuning->start_time).text);
+    fprintf(out, "Goal: %s. Pods start in %s, stop in %s, and take ", wait_goal_format(tuning->goal).text,
+            format_duration(tuning->start_time).text, format_duration(tuning->stop_time).text);
     if (tuning->container_concurrency > 0)
         fprintf(out, "%d request%s", tuning->container_concurrency,
                 tuning->container_concurrency == 1 ? "" : "s");
@@ -31,15 +31,16 @@ static void print_table(FILE *out, const struct tuning *tuning)
     snprintf(first, sizeof first, "first %s", span_of(tuning, FIRST_PART).text);
     snprintf(rest, sizeof rest, "remaining %s", span_of(tuning, REST).text);
     fprintf(out, "\n%-12s%-24s%s\n", "", first, rest);
-    fprintf(out, "%-12s%11s %7s     %11s %7s %9s %9s\n", "", "pod-seconds", "late", "pod-seconds", "late",
-            "p50 wait", "p99 wait");
+    fprintf(out, "%-12s%11s %7s     %11s %7s %9s %9s %7s\n", "", "pod-seconds", "late", "pod-seconds", "late",
+            "p50 wait", "p99 wait", "starts");
     for (size_t i = 0; i < tuning->count; i++) {
         const struct proposal *proposal = &tuning->proposals[i];
         const struct outcome *early = &proposal->outcomes[FIRST_PART], *later = &proposal->outcomes[REST];
 
-        fprintf(out, "%-12s%11jd %7s     %11jd %7s %9s %9s%s\n", proposal->name, (intmax_t)early->pod_seconds,
-                format_share(early->late).text, (intmax_t)later->pod_seconds, format_share(later->late).text,
-                format_wait(later->waits.p50).text, format_wait(later->waits.p99).text,
+        fprintf(out, "%-12s%11jd %7s     %11jd %7s %9s %9s %7jd%s\n", proposal->name,
+                (intmax_t)early->pod_seconds, format_share(early->late).text, (intmax_t)later->pod_seconds,
+                format_share(later->late).text, format_wait(later->waits.p50).text,
+                format_wait(later->waits.p99).text, (intmax_t)later->starts,
                 later->meets_goal ? "  meets the goal" : "");
     }
     fputc('\n', out);
@@ -126,6 +127,7 @@ static void add_annotations(cJSON *json, const struct assignments *changes)
 static void add_outcome(cJSON *json, const struct outcome *outcome)
 {
     json_add_integer(json, "podSeconds", outcome->pod_seconds);
+    json_add_integer(json, "podsStarted", outcome->starts);
     cJSON_AddNumberToObject(json, "late", outcome->late);
     cJSON_AddBoolToObject(json, "meetsGoal", outcome->meets_goal);
     waits_add_json(json, &outcome->waits);

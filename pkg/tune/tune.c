@@ -118,6 +118,7 @@ static struct outcome outcome_of(const struct tuner *tuner, const struct assignm
 
     if (play_changes(&replay, tuner, changes, part)) {
         outcome.pod_seconds = replay.pod_seconds;
+        outcome.starts = replay.starts;
         outcome.late = waits_share_over(replay.waits + skipped, count, tuning->goal.within);
         outcome.waits = waits_summarize(replay.waits + skipped, count);
         outcome.meets_goal = outcome.late <= allowed_share(tuning->goal);
@@ -268,7 +269,9 @@ bool tune(struct tuning *tuning, struct trace *trace, const struct tune_options 
     struct scenario present;
     bool drawn = trace->request_count == 0;
 
-    *tuning = (struct tuning){.goal = options->goal, .start_time = options->source->start_time};
+    *tuning = (struct tuning){.goal = options->goal,
+                              .start_time = options->source->start_time,
+                              .stop_time = options->source->stop_time};
     tuner.search = (struct search){.knobs = &tuner.knobs, .measure = measure, .arg = &tuner};
 
     bool ok = scenario_build(&present, options->source, &(struct assignments){0}, err) &&

@@ -22,7 +22,7 @@ struct part_size {
 };
 
 struct outcome {
-    int64_t pod_seconds;
+    int64_t pod_seconds, starts;
     double late; /* the share of requests that waited longer than the goal allows */
     struct waits waits;
     bool meets_goal;
@@ -37,7 +37,7 @@ struct proposal {
 /* Owns all that it points to. */
 struct tuning {
     struct wait_goal goal;
-    msec start_time;
+    msec start_time, stop_time;
     int32_t container_concurrency;
     struct part_size parts[PART_COUNT];
     struct trial *trials; /* all that the search made, on the first part */

@@ -149,3 +149,16 @@ def test_any_number_of_variants_stand_side_by_side(replay, tmp_path):
 
 def test_a_revision_of_another_class_is_refused(replay):
     assert "hpa.autoscaling.knative.dev" in replay(BURST, "--set", "class=hpa.autoscaling.knative.dev", status=1)
+
+
+def test_a_removed_pod_costs_until_it_is_gone(tmp_path):
+    trace = tmp_path / "load.csv"
+    trace.write_text("time,concurrency\n" + "".join(f"{t},{3 * (t < 100)}\n" for t in range(400)))
+
+    def totals(*flags):
+        done = kpad.run("replay", trace, "--set", "containerConcurrency=1", "-o", "json", *flags)
+        return json.loads(done.stdout)["runs"][0]
+
+    at_once, usual = totals("--stop-time", "0s"), totals()
+    assert at_once["podsStarted"] == usual["podsStarted"] == 4
+    assert usual["podSeconds"] == at_once["podSeconds"] + 5 * 30

@@ -97,7 +97,7 @@ TEST(requests_wait_as_worked_out_by_hand)
         playback_init(&playback, &trace, row.options, waits);
         for (size_t second = 0; second < MOST_SECONDS && !playback_is_over(&playback); second++) {
             put_number(&concurrency, playback_advance(&playback).concurrency);
-            put_number(&draining, request_queue_draining_pods(playback.queue));
+            put_number(&draining, request_queue_draining_pods(playback.queue, INFINITY));
             playback_scale(&playback, row.replicas[second]);
         }
         for (size_t request = 0; request < trace.request_count; request++)
@@ -185,7 +185,7 @@ TEST(however_the_pods_change_each_request_is_reported_for_its_wait_and_its_durat
         for (size_t i = 0; i < RANDOM_REQUESTS; i++)
             in_flight += in_seconds(waits[i]) + requests[i].duration;
         assert_true(arrivals == RANDOM_REQUESTS && reported == in_flight);
-        assert_int_equal(request_queue_draining_pods(playback.queue), 0);
+        assert_int_equal(request_queue_draining_pods(playback.queue, INFINITY), 0);
         playback_free(&playback);
     }
 }

@@ -142,6 +142,14 @@ TEST(a_long_rise_whose_pods_all_come_is_no_shortage)
         assert_string_equal(missing_at(step * 5, step, step + 3, CAUSE_NOT_READY), "");
 }
 
+TEST(a_first_start_that_shows_no_fault_gets_half_the_progress_deadline)
+{
+    assert_string_equal(missing_at(0, 0, 1, CAUSE_NOT_READY), "");
+    assert_string_equal(missing_at(299, 0, 1, CAUSE_NOT_READY), "");
+    assert_string_not_equal(missing_at(299, 0, 1, CAUSE_UNSCHEDULABLE), "");
+    assert_string_not_equal(missing_at(300, 0, 1, CAUSE_NOT_READY), "");
+}
+
 TEST(pods_get_their_usual_start_time)
 {
     struct object *object =
@@ -200,6 +208,7 @@ int main(void)
         cmocka_unit_test_setup(an_eviction_counts_only_if_pods_have_been_missing_since, set_up),
         cmocka_unit_test_setup(pods_are_missing_after_30_seconds_and_no_longer_once_they_are_there, set_up),
         cmocka_unit_test_setup(a_long_rise_whose_pods_all_come_is_no_shortage, set_up),
+        cmocka_unit_test_setup(a_first_start_that_shows_no_fault_gets_half_the_progress_deadline, set_up),
         cmocka_unit_test_setup(pods_get_their_usual_start_time, set_up),
         cmocka_unit_test_setup(a_stored_condition_survives_a_restart_and_a_pause_between_crashes, set_up),
         cmocka_unit_test_setup(a_maximum_is_reported_only_while_the_load_asks_for_more, set_up),
