@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/remarks.h"
+#include "knative/footprint.h"
 
 /* A Service, Configuration, Revision or Route, or one component of an InferenceService. */
 struct workload {
@@ -10,7 +11,8 @@ struct workload {
     const char *component; /* predictor, transformer or explainer; NULL for Knative's own kinds */
     bool has_revision;     /* it is a Revision, or has a template for one */
     struct pairs annotations, service_annotations;
-    struct pairs origins; /* for each annotation that KServe writes, what it makes it from */
+    struct pairs origins;              /* for each annotation that KServe writes, what it makes it from */
+    const struct footprint *footprint; /* may be NULL */
     int32_t container_concurrency;
     bool concurrency_is_default; /* it comes from config-defaults */
     struct workload *prev, *next;

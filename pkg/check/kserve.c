@@ -73,6 +73,24 @@ static struct string_map passed_on(struct review *review, struct string_map give
     return kept;
 }
 
+/* A component is a pod's spec, in which the model, or a framework's section, is one more container. */
+static const struct footprint *footprint_of(struct review *review, const cJSON *component)
+{
+    cJSON *spec = cJSON_Duplicate(component, true), *containers = cJSON_GetObjectItem(spec, "containers");
+    const cJSON *section;
+
+    if (!containers)
+        containers = cJSON_AddArrayToObject(spec, "containers");
+    cJSON_ArrayForEach (section, component)
+        if (JSON_AT(section, "resources"))
+            cJSON_AddItemToArray(containers, cJSON_Duplicate(section, true));
+
+    const struct footprint *footprint = footprint_decode(&review->manifests->arena, spec);
+
+    cJSON_Delete(spec);
+    return footprint;
+}
+
 static void review_component(struct review *review, const cJSON *component, const struct string_map *shared)
 {
     struct string_map own = passed_on(review, take_string_map(review, JSON_AT(component, "annotations")));
@@ -98,6 +116,7 @@ static void review_component(struct review *review, const cJSON *component, cons
     struct workload *workload = workload_add(review, component);
 
     workload->component = component->string;
+    workload->footprint = footprint_of(review, component);
     workload->origins = string_map_pairs(&draft.origins);
     workload_set_revision(review, workload, &draft.annotations, JSON_AT(component, CONTAINER_CONCURRENCY));
 }

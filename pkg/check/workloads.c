@@ -197,6 +197,7 @@ bool review_knative(struct review *review)
         review_outer_annotations(review, workload, &annotations);
         annotations = take_metadata(review, revision);
     }
+    workload->footprint = footprint_decode(&review->manifests->arena, JSON_AT(revision, "spec"));
     if (!is_route)
         workload_set_revision(review, workload, &annotations,
                               JSON_AT(revision, "spec", CONTAINER_CONCURRENCY));
