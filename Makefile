@@ -85,7 +85,7 @@ setup:
 	@hack/setup.sh build
 
 demo:
-	@hack/setup.sh demo
+	@hack/setup.sh demo $(if $(filter advise all,$(STORY)),prometheus)
 	@+$(AFTER_SETUP) $(KPAD)
 	@$(PYTHON) hack/demo.py $(STORY)
 

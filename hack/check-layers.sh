@@ -24,6 +24,7 @@ may_include() {
 	check) echo "base knative settings" ;;
 	sim) echo "base knative settings load policy tracker rollout plan summary check trace" ;;
 	tune) echo "base settings trace sim" ;;
+	advise) echo "base knative settings check trace sim net curl" ;;
 	net) echo "base ev.h curl openssl wslay" ;;
 	kube | stats) echo "base net ev.h curl openssl" ;;
 	buckets) echo "base net kube ev.h" ;;

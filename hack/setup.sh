@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: setup.sh JOB...   Installs what is missing for these jobs: build, demo, test, fuzz, lint, image.
+# Usage: setup.sh JOB...   Installs what is missing for these jobs: build, demo, prometheus, test, fuzz, lint, image.
 # Debian's packages need root or sudo. Other programs go to ~/.cache/kpad/bin, which the Makefile puts on PATH.
 set -eu
 
@@ -96,7 +96,7 @@ LINT="clang-format clang-tidy shellcheck mypy python3-typeshed"
 packages=$BUILD
 for job; do
 	case $job in
-	build) ;;
+	build | prometheus) ;;
 	demo) packages="$packages $DEMO" ;;
 	test) packages="$packages $DEMO $TEST" ;;
 	fuzz) packages="$packages $FUZZ" ;;
@@ -116,6 +116,7 @@ install_packages $packages
 for job; do
 	case $job in
 	demo | test) "$(dirname "$0")/control-plane.sh" >/dev/null ;;
+	prometheus) unpack_program prometheus ;;
 	lint) install_ruff ;;
 	esac
 	if [ "$job" = test ]; then

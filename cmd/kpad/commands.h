@@ -8,4 +8,5 @@ int explain_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int replay_main(int argc, char **argv);
 int tune_main(int argc, char **argv);
+int advise_main(int argc, char **argv);
 int cleanup_main(int argc, char **argv);

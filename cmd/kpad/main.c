@@ -9,8 +9,8 @@ static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
 } COMMANDS[] = {
-    {"explain", explain_main}, {"check", check_main},     {"replay", replay_main},
-    {"tune", tune_main},       {"cleanup", cleanup_main},
+    {"explain", explain_main}, {"check", check_main},   {"replay", replay_main},
+    {"tune", tune_main},       {"advise", advise_main}, {"cleanup", cleanup_main},
 };
 
 static int run(int argc, char **argv)

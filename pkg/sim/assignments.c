@@ -13,6 +13,14 @@ void assignments_add(struct assignments *list, const char *assignment)
     add_part(list, assignment, strlen(assignment));
 }
 
+void assignments_addf(struct assignments *list, const char *format, ...)
+{
+    char *assignment = FORMATTED(format);
+
+    assignments_add(list, assignment);
+    free(assignment);
+}
+
 static bool ends_value(const char *comma)
 {
     const char *key = comma + strspn(comma, ", ");

@@ -10,6 +10,7 @@ struct assignments {
 };
 
 void assignments_add(struct assignments *list, const char *assignment);
+void assignments_addf(struct assignments *list, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Adds each of "K=V,K=V". A comma that no KEY= follows belongs to the value, as in a schedule's "Sat,Sun",
  * and so does one between braces. */
 void assignments_add_list(struct assignments *list, const char *text);

@@ -34,7 +34,7 @@ def test_every_own_metric_is_described():
     assert names and {name for name in names if f"`{name}" not in MANUAL} == set()
 
 
-@pytest.mark.parametrize("command", ["explain", "check", "replay", "tune", "cleanup"])
+@pytest.mark.parametrize("command", ["advise", "explain", "check", "replay", "tune", "cleanup"])
 def test_the_flags_that_it_shows_exist(command):
     uses = re.findall(rf"kpad {command}\b[^`\n]*", MANUAL)
     known = kpad.run(command, "--help").stdout

@@ -4,7 +4,7 @@ import http.client
 import json
 import ssl
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -18,43 +18,45 @@ PORT = 9091
 
 
 class Database:
-    def __init__(self, cluster: Cluster, name: str) -> None:
-        self.host = cluster.plane.subnet.allocate()
+    def __init__(self, owner: ExitStack, host: str, folder: Path) -> None:
+        """It runs until `owner` is closed."""
+        self.host = host
         self.address = f"{self.host}:{PORT}"
-        self.folder = cluster.folder / name
+        self.prefix = ""
+        self.folder = folder
         self.folder.mkdir()
         self.tls: ssl.SSLContext | None = None
         self.headers: Mapping[str, str] = {}
-        self._cluster = cluster
+        self._owner = owner
 
     def _start(self, command: Sequence[str | Path]) -> None:
         self.process = Process(command, self.folder / "database.log")
-        self._cluster.callback(self.process.kill)
+        self._owner.callback(self.process.kill)
         eventually(self._is_ready, lambda: f"{command[0]} to be ready:\n{self.process.tail()}")
 
     def _is_ready(self) -> bool:
         try:
-            return self._get("/-/ready")[0] == 200
+            return self._request("/-/ready")[0] == 200
         except UNREACHABLE:
             return False
 
-    def _get(self, path: str) -> tuple[int, str]:
+    def _request(self, path: str, body: bytes | None = None) -> tuple[int, str]:
         plain = http.client.HTTPConnection(self.address, timeout=PATIENCE)
         secure = self.tls and http.client.HTTPSConnection(self.address, timeout=PATIENCE, context=self.tls)
         with closing(secure or plain) as connection:
-            connection.request("GET", path, headers=self.headers)
+            connection.request("POST" if body else "GET", self.prefix + path, body, self.headers)
             response = connection.getresponse()
             return response.status, response.read().decode()
 
     def ask(self, path: str, parameters: Mapping[str, str] | None = None) -> str:
-        status, body = self._get(f"{path}?{urlencode(parameters or {})}")
+        status, body = self._request(f"{path}?{urlencode(parameters or {})}")
         assert status == 200, f"{path} {parameters}: {body}"
         return body
 
 
 class Prometheus(Database):
     def __init__(self, cluster: Cluster, kpad: Kpad, rules: Sequence[Path] = ()) -> None:
-        super().__init__(cluster, "prometheus")
+        super().__init__(cluster, cluster.plane.subnet.allocate(), cluster.folder / "prometheus")
         config = {
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
             "rule_files": [str(path) for path in rules],
@@ -80,7 +82,7 @@ class OtlpReceiver(Database):
     PATH = "/opentelemetry/v1/metrics"
 
     def __init__(self, cluster: Cluster) -> None:
-        super().__init__(cluster, "receiver")
+        super().__init__(cluster, cluster.plane.subnet.allocate(), cluster.folder / "receiver")
 
     def start(self, *flags: str) -> "OtlpReceiver":
         self._start(["victoria-metrics", "-storageDataPath=data", f"-httpListenAddr={self.address}", *flags])
