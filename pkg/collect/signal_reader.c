@@ -28,7 +28,8 @@ struct signal_reader {
     char *path;
     struct page_source source;
     struct page_query queries[SIGNALS_MAX];
-    size_t query_of[SIGNALS_MAX]; /* for each signal that is on the page */
+    size_t query_of[SIGNALS_MAX];    /* for each signal that is on the page */
+    bool told_of_falls[SIGNALS_MAX]; /* for each query */
 
     struct followed_pod *pods; /* a hash table */
     uint32_t pod_changes;      /* that it knows of */
@@ -128,7 +129,7 @@ static struct signal_reader *reader_new(const struct collector_options *options,
         if (signal_is_on_page(signal)) {
             reader->query_of[i] = reader->source.query_count++;
             reader->queries[reader->query_of[i]] =
-                (struct page_query){&signal->series, signal->kind == SIGNAL_IS_RATE};
+                (struct page_query){&signal->series, signal->kind == SIGNAL_IS_RATE, signal->target};
         }
     }
     if (reader->usage && usage->readers++ == 0)
@@ -191,7 +192,7 @@ struct signal_reader *signal_reader_follow(struct signal_reader *reader,
 
 static struct page_reading no_value(const char *reason, const char *detail)
 {
-    return (struct page_reading){NAN, reason, detail};
+    return (struct page_reading){.value = NAN, .reason = reason, .detail = detail};
 }
 
 static void add_reading(struct signal_sample *sample, struct page_reading reading)
@@ -205,12 +206,24 @@ static void add_reading(struct signal_sample *sample, struct page_reading readin
     }
 }
 
-static struct signal_sample sample_pages(const struct signal_reader *reader, size_t query)
+static struct signal_sample sample_pages(struct signal_reader *reader, size_t query)
 {
     struct signal_sample sample = {0};
+    const char *falls_on = NULL;
 
-    for (const struct followed_pod *pod = reader->pods; pod; pod = pod->hh.next)
-        add_reading(&sample, app_page_reading(pod->page, query));
+    for (const struct followed_pod *pod = reader->pods; pod; pod = pod->hh.next) {
+        struct page_reading reading = app_page_reading(pod->page, query);
+
+        add_reading(&sample, reading);
+        falls_on = reading.keeps_falling ? pod->name : falls_on;
+    }
+    if (falls_on && !reader->told_of_falls[query])
+        notify_warning(
+            reader->options->notifier, reader->state, "CounterFalls",
+            "the counter %s keeps falling on the pod %s, which has not restarted; if the server has "
+            "several worker processes, let them share their counters",
+            reader->queries[query].selector->name, falls_on);
+    reader->told_of_falls[query] = falls_on;
     return sample;
 }
 

@@ -93,6 +93,13 @@ double window_latest(const struct window *window)
     return window->samples[window->last % window->length];
 }
 
+double window_at(const struct window *window, int64_t second)
+{
+    bool held = window->used && second >= oldest_second(window, window->last) && second <= window->last;
+
+    return held ? *sample_at(window, second) : NAN;
+}
+
 double window_average(const struct window *window, int64_t second, enum averaging averaging)
 {
     if (window_is_empty(window, second))

@@ -18,4 +18,6 @@ void window_resize(struct window *window, int64_t seconds);
 void window_set(struct window *window, int64_t second, double value);
 bool window_is_empty(const struct window *window, int64_t second);
 double window_latest(const struct window *window); /* of one that has had a sample */
+/* NAN for a second that the window does not have. */
+double window_at(const struct window *window, int64_t second);
 double window_average(const struct window *window, int64_t second, enum averaging averaging);

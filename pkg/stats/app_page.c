@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "net/http_client.h"
 #include "net/watcher.h"
-#include "stats/exposition.h"
+#include "stats/pod_signal.h"
 
 static const msec PERIOD = SECOND, TIMEOUT = 5 * SECOND;
 /* A larger page is read less often, so that no application decides how busy kpad is. */
@@ -15,7 +15,7 @@ enum { BYTES_PER_PERIOD = 1 << 20 };
 #define BAD_PAGE "BadPage"
 
 struct answer {
-    struct selection earlier; /* from the page before, for a rate */
+    struct pod_signal signal;
     double value;
     const char *reason;
     char *detail;
@@ -27,17 +27,18 @@ struct app_page {
     char *request;
     ev_timer timer; /* the request's deadline, or the next request */
     msec asked;
-    double answered, answered_earlier; /* monotonic seconds at which this page and the one before began */
+    double answered; /* monotonic seconds at which this page began */
 
     struct exposition text;
     struct err refusal; /* why this page was not read to its end, or "" */
+    const char *refusal_reason;
     struct answer answers[];
 };
 
 static void set_answer(struct answer *answer, double value)
 {
     free(answer->detail);
-    *answer = (struct answer){.earlier = answer->earlier, .value = value};
+    *answer = (struct answer){.signal = answer->signal, .value = value};
 }
 
 static void set_fault(const struct app_page *page, struct answer *answer, const char *reason,
@@ -79,23 +80,19 @@ static void answer_query(struct app_page *page, size_t index)
     const struct page_query *query = &page->source->queries[index];
     struct selection *found = &page->text.selections[index];
     struct answer *answer = &page->answers[index];
+    struct pod_signal *signal = &answer->signal;
     struct err err;
     const char *reason = find_fault(query, found, &err);
-    double seconds = page->answered - page->answered_earlier;
 
-    if (reason)
+    if (reason) {
         set_fault(page, answer, reason, err.text);
-    else if (!query->rate)
-        set_answer(answer, fmax(0, selection_sum(found)));
-    else
-        set_answer(answer, answer->earlier.count
-                               ? fmax(0, selection_growth(&answer->earlier, found) / seconds)
-                               : NAN);
-    selection_clear(&answer->earlier);
-    if (query->rate && !reason) {
-        answer->earlier = *found;
-        *found = (struct selection){.selector = query->selector};
+        pod_signal_clear(signal);
+        return;
     }
+    set_answer(answer, query->rate ? pod_signal_rate(signal, found, page->answered)
+                                   : pod_signal_gauge(signal, found, page->answered));
+    if (isnan(answer->value) && pod_signal_keeps_falling(signal))
+        set_fault(page, answer, "CounterFalls", "the counter jumps up and down, so it has no rate");
 }
 
 static void forget_text(struct app_page *page)
@@ -106,6 +103,7 @@ static void forget_text(struct app_page *page)
     page->text = (struct exposition){.selections = page->text.selections,
                                      .selection_count = page->text.selection_count};
     page->refusal.text[0] = '\0';
+    page->refusal_reason = BAD_PAGE;
 }
 
 static void rest(struct app_page *page)
@@ -124,6 +122,16 @@ static void fail(struct app_page *page, const char *reason, const char *cause)
     rest(page);
 }
 
+/* What a status says if it comes from something in front of the page; or NULL. */
+static const char *obstacle(int status)
+{
+    if (status >= 502 && status <= 504)
+        return "as from a service mesh that takes no plain HTTP on this port, or from an overloaded server";
+    return status == 401 || status == 403
+               ? "and kpad has no credentials; let it pass the mesh's policy or the server's"
+               : NULL;
+}
+
 static bool on_head(void *arg, const struct http_message *response)
 {
     struct app_page *page = arg;
@@ -134,6 +142,11 @@ static bool on_head(void *arg, const struct http_message *response)
         return err_set(&page->refusal,
                        "the answer is a redirect to \"%.*s\", and kpad follows none; set signals-path",
                        (int)MIN(location.length, 100), location.data);
+    if (obstacle(response->status)) {
+        page->refusal_reason = UNREACHABLE;
+        return err_set(&page->refusal, "the answer has status %d, %s", response->status,
+                       obstacle(response->status));
+    }
     if (response->status != 200)
         return err_set(&page->refusal, "the answer has status %d", response->status);
     if (encoding.length && !span_is(encoding, "identity"))
@@ -156,13 +169,13 @@ static void on_done(struct http_client *client, const struct http_message *respo
     struct app_page *page = CONTAINER_OF(client, struct app_page, client);
 
     if (*page->refusal.text || (response && !exposition_finish(&page->text, &page->refusal))) {
-        fail(page, BAD_PAGE, page->refusal.text);
+        fail(page, page->refusal_reason, page->refusal.text);
     } else if (!response) {
         fail(page, UNREACHABLE, error);
     } else {
         for (size_t i = 0; i < page->source->query_count; i++)
             answer_query(page, i);
-        page->answered_earlier = page->answered;
+
         rest(page);
     }
 }
@@ -184,6 +197,27 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events UNUSED)
     http_client_send(&page->client, page->request);
 }
 
+static bool is_classic(const char *name)
+{
+    return prom_name_length(name, SIZE_MAX) == strlen(name);
+}
+
+/* Prometheus's clients turn queue.depth into queue_depth unless they are asked not to: Go's in any version of
+ * the format, and Python's from 1.0.0 on. They are asked only for a signal that is spelt with such a name. */
+static const char *formats_for(const struct page_source *source)
+{
+    bool classic = true;
+    for (size_t i = 0; i < source->query_count; i++) {
+        const struct prom_series *selector = source->queries[i].selector;
+        classic &= is_classic(selector->name);
+        for (size_t k = 0; k < selector->label_count; k++)
+            classic &= is_classic(selector->labels[k].name);
+    }
+    return classic ? "text/plain;version=0.0.4"
+                   : "text/plain;version=1.0.0;escaping=allow-utf-8,text/"
+                     "plain;version=0.0.4;escaping=allow-utf-8;q=0.5";
+}
+
 struct app_page *app_page_new(const struct page_source *source, const char *ip)
 {
     static const struct http_stream_handler handler = {on_head, on_body};
@@ -192,15 +226,15 @@ struct app_page *app_page_new(const struct page_source *source, const char *ip)
 
     address_parse(&address, ip, source->port);
     page->source = source;
-    page->request =
-        xasprintf("GET %s HTTP/1.1\r\nHost: %s\r\nUser-Agent: kpad/" KPAD_VERSION "\r\n"
-                  "Accept: text/plain;version=0.0.4,*/*;q=0.1\r\nAccept-Encoding: identity\r\n\r\n",
-                  source->path, address_format(&address).text);
+    page->refusal_reason = BAD_PAGE;
+    page->request = xasprintf("GET %s HTTP/1.1\r\nHost: %s\r\nUser-Agent: kpad/" KPAD_VERSION "\r\n"
+                              "Accept: %s,*/*;q=0.1\r\nAccept-Encoding: identity\r\n\r\n",
+                              source->path, address_format(&address).text, formats_for(source));
     page->text.selections = xcalloc(source->query_count, sizeof *page->text.selections);
     page->text.selection_count = source->query_count;
     for (size_t i = 0; i < source->query_count; i++) {
         page->text.selections[i].selector = source->queries[i].selector;
-        page->answers[i].value = NAN;
+        page->answers[i] = (struct answer){.signal.target = source->queries[i].target, .value = NAN};
     }
     http_client_init(&page->client, source->loop, &address, on_done);
     page->client.stream = http_stream_new(&handler, page);
@@ -218,7 +252,7 @@ void app_page_free(struct app_page *page)
     http_stream_free(page->client.stream);
     forget_text(page);
     for (size_t i = 0; i < page->source->query_count; i++) {
-        selection_clear(&page->answers[i].earlier);
+        pod_signal_clear(&page->answers[i].signal);
         free(page->answers[i].detail);
     }
     free(page->text.selections);
@@ -230,5 +264,6 @@ struct page_reading app_page_reading(const struct app_page *page, size_t query)
 {
     const struct answer *answer = &page->answers[query];
 
-    return (struct page_reading){answer->value, answer->reason, answer->detail};
+    return (struct page_reading){answer->value, answer->reason, answer->detail,
+                                 pod_signal_keeps_falling(&answer->signal)};
 }

@@ -9,6 +9,7 @@
 struct page_query {
     const struct prom_series *selector;
     bool rate; /* the growth a second, rather than the value */
+    double target;
 };
 
 /* What the pages of a revision's pods share. It must outlive them, unchanged. */
@@ -24,6 +25,7 @@ struct page_reading {
     double value;       /* not negative; NAN when there is none, or none yet */
     const char *reason; /* why there is none, for a condition; NULL while there is no fault. Static */
     const char *detail; /* the same as a phrase. Borrowed until the loop runs again */
+    bool keeps_falling; /* of a counter, with a value or without */
 };
 
 struct app_page;

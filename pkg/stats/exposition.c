@@ -22,17 +22,18 @@ double selection_sum(const struct selection *selection)
     return sum;
 }
 
-double selection_growth(const struct selection *before, const struct selection *after)
+struct growth selection_advance(struct selection *counters, const struct selection *marks)
 {
-    double growth = 0;
-
-    for (size_t b = 0, a = 0; b < before->count && a < after->count;) {
-        struct series_value old = before->values[b], new = after->values[a];
-
-        if (old.id == new.id)
-            growth += new.value < old.value ? new.value : new.value - old.value;
-        b += old.id <= new.id;
-        a += new.id <= old.id;
+    struct growth growth = {0};
+    for (size_t m = 0, c = 0; m < marks->count && c < counters->count;) {
+        struct series_value mark = marks->values[m], counter = counters->values[c];
+        if (mark.id == counter.id) {
+            *(counter.value < mark.value ? &growth.behind : &growth.ahead) +=
+                fabs(counter.value - mark.value);
+            counters->values[c].value = fmax(counter.value, mark.value);
+        }
+        m += mark.id <= counter.id;
+        c += counter.id <= mark.id;
     }
     return growth;
 }
@@ -101,7 +102,11 @@ static bool read_sample(struct exposition *page, char *line, struct err *err)
 /* OpenMetrics declares a counter without the _total that its samples have. */
 static void read_comment(struct exposition *page, char *rest)
 {
-    const char *keyword = next_word(&rest), *name = next_word(&rest), *type = next_word(&rest);
+    char *keyword = next_word(&rest), *name = next_word(&rest), *type = next_word(&rest);
+    if (*name == '"') { /* as around "queue.depth" */
+        name++;
+        *strchrnul(name, '"') = '\0';
+    }
 
     page->at_eof = streq(keyword, "EOF") && !*name;
     if (!streq(keyword, "TYPE") || !streq(type, "counter"))

@@ -28,11 +28,15 @@ struct selection {
     bool counter; /* the page declares it to be one */
 };
 
+struct growth {
+    double ahead, behind; /* of their marks, summed over the counters */
+};
+
 void selection_clear(struct selection *selection); /* keeps the selector */
 double selection_sum(const struct selection *selection);
-/* By how much the counters have grown. One that fell was reset, and has grown by its whole value. One that is
- * new counts from the next page on, as its past is unknown. */
-double selection_growth(const struct selection *before, const struct selection *after);
+/* Compares counters with `marks`, the highest values that they have shown, and then raises them to those, to
+ * be the next marks. One that is new counts from the next page on, as its past is unknown. */
+struct growth selection_advance(struct selection *counters, const struct selection *marks);
 
 /* One page. Set the first three members, and zero the rest. */
 struct exposition {

@@ -137,6 +137,13 @@ static void decide(struct signal_state *signal, const struct view *view, struct 
 
     signal->demand =
         (struct demand){.sampled = averages.sampled, .stable = averages.stable, .panic = averages.panic};
+    if (signal_is_on_page(signal->spec)) {
+        double pods = MAX(1, signal->pods);
+
+        saturation_note(&signal->saturation, view,
+                        (struct averages){averages.sampled, averages.stable / pods, averages.panic / pods},
+                        requests);
+    }
     if (counts) {
         STOCK_POLICY.decide(&signal->panic, view, &signal->demand);
     } else { /* a panic must not come back with the next request */

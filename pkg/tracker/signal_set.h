@@ -7,6 +7,7 @@
 #include "load/series.h"
 #include "policy/stock.h"
 #include "settings/signals.h"
+#include "tracker/saturation.h"
 
 /* One signal in one second. */
 struct signal_sample {
@@ -28,6 +29,8 @@ struct signal_state {
     bool missing;         /* no pod has a value, although one should */
     struct demand demand; /* its averages are in pods: the total over the target */
     double ceiling;       /* the stable average, had the pods without a value carried their share */
+
+    struct saturation saturation; /* of a signal on the page */
 
     struct series shown, possible; /* in pods */
     msec faulty_since;

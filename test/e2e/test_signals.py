@@ -112,6 +112,8 @@ def test_a_missing_signal_keeps_the_pods_and_names_its_cause(kpad, shop):
         names("NoSuchMetric", "there is no metric depth")
         pages.reply = lambda _: [b"HTTP/1.1 307 Moved\r\nLocation: /elsewhere\r\nContent-Length: 0\r\n\r\n"]
         names("BadPage", 'a redirect to "/elsewhere"')
+        pages.reply = lambda _: [b"HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\n\r\n"]
+        names("PageUnreachable", "status 503, as from a service mesh")
         pages.reply = lambda _: page("# TYPE depth counter\ndepth 99\n")
         names("NotAGauge", "scale on its rate()")
         eventually(lambda: explained(kpad, app)["rule"] == "signal-missing", "the pods to be kept for the signal")
@@ -122,6 +124,15 @@ def test_a_missing_signal_keeps_the_pods_and_names_its_cause(kpad, shop):
         pages.reply = lambda _: page("depth 0\n")
         app.autoscaler.loses(CONDITION)
         app.reaches(1)
+
+
+def test_a_counter_with_a_dot_that_keeps_falling_is_named_and_adds_no_pod(kpad, shop):
+    app = shop.deploy(scaling(signals='rate({"tokens.total"})=900', min_scale=1))
+    workers = itertools.cycle([3e5, 1e6])
+    with Pages(app, lambda _: page(f'# TYPE "tokens.total" counter\n{{"tokens.total"}} {next(workers)}\n')) as pages:
+        assert "tokens.total keeps falling" in app.autoscaler.gets_event("CounterFalls")["message"]
+        app.autoscaler.shows(CONDITION, "False", reason="CounterFalls")
+    assert app.steps == [1] and "escaping=allow-utf-8" in pages.accepted
 
 
 def test_cpu_and_memory_come_from_one_list_and_its_absence_is_named(cluster):

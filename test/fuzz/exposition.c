@@ -24,7 +24,7 @@ static char *outcome(const uint8_t *data, size_t size, size_t piece)
     for (size_t i = 0; i < COUNT_OF(selectors); i++) {
         if (ok)
             buf_printf(&text, "%zu %a %a %d;", selections[i].count, selection_sum(&selections[i]),
-                       selection_growth(&selections[0], &selections[i]), selections[i].counter);
+                       selection_advance(&selections[i], &selections[0]).ahead, selections[i].counter);
         selection_clear(&selections[i]);
     }
     exposition_free(&page);

@@ -37,6 +37,7 @@ class Pages(contextlib.AbstractContextManager["Pages"]):
     def __init__(self, revision: Revision, reply: Reply, port: int = SERVING_PORT) -> None:
         self.reply = reply
         self.targets: list[str] = []  # Of every request so far.
+        self.accepted = ""  # The formats that the last one asked for.
         self._workload, self._port = revision.workload, port
         self._task = background.call(lambda: background.loop().create_task(self._listen()))
 
@@ -56,7 +57,9 @@ class Pages(contextlib.AbstractContextManager["Pages"]):
         async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             with contextlib.closing(writer), contextlib.suppress(OSError, asyncio.IncompleteReadError):
                 while not self._task.done():
-                    self.targets.append(Request.parse(await reader.readuntil(END_OF_HEAD)).target)
+                    request = Request.parse(await reader.readuntil(END_OF_HEAD))
+                    self.targets.append(request.target)
+                    self.accepted = request.headers.get("accept", "")
                     for piece in self.reply(pod):
                         writer.write(piece)
                         await writer.drain()

@@ -137,7 +137,7 @@ TEST(each_limit_is_an_error_that_names_it)
     buf_free(&text);
 }
 
-TEST(counters_grow_series_by_series_and_across_resets)
+TEST(counters_grow_series_by_series)
 {
     static const struct {
         const char *before, *after;
@@ -145,8 +145,8 @@ TEST(counters_grow_series_by_series_and_across_resets)
     } rows[] = {
         {"a 10\n", "a 25\n", 15},
         {"a 10\n", "a 10\n", 0},
-        {"a 10\n", "a 3\n", 3},
-        {"a{x=\"1\"} 1000\na{x=\"2\"} 50\n", "a{x=\"2\"} 2\na{x=\"1\"} 1005\n", 7},
+        {"a 10\n", "a 3\n", 0},
+        {"a{x=\"1\"} 1000\na{x=\"2\"} 50\n", "a{x=\"2\"} 2\na{x=\"1\"} 1005\n", 5},
         {"a{x=\"1\"} 1000\na{x=\"2\"} 50\n", "a{x=\"1\"} 1005\n", 5},
         {"a{x=\"1\"} 10\n", "a{x=\"1\"} 11\na{x=\"2\"} 1e9\n", 1},
         {"a{x=\"1\",y=\"2\"} 10\na{x=\"2\",y=\"1\"} 90\n", "a{y=\"1\",x=\"2\"} 91\na{y=\"2\",x=\"1\"} 12\n",
@@ -158,8 +158,9 @@ TEST(counters_grow_series_by_series_and_across_resets)
 
         read_page(&before, "a", rows[i].before, SIZE_MAX, false);
         read_page(&after, "a", rows[i].after, SIZE_MAX, false);
-        if (selection_growth(&before.found, &after.found) != rows[i].want)
-            fail_msg("row %zu grew by %g", i, selection_growth(&before.found, &after.found));
+        double growth = selection_advance(&after.found, &before.found).ahead;
+        if (growth != rows[i].want)
+            fail_msg("row %zu grew by %g", i, growth);
         reading_free(&before);
         reading_free(&after);
     }
@@ -171,7 +172,7 @@ int main(void)
         cmocka_unit_test(the_text_format),
         cmocka_unit_test(openmetrics),
         cmocka_unit_test(each_limit_is_an_error_that_names_it),
-        cmocka_unit_test(counters_grow_series_by_series_and_across_resets),
+        cmocka_unit_test(counters_grow_series_by_series),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

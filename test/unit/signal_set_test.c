@@ -219,6 +219,116 @@ TEST(a_value_of_any_size_gives_a_count)
     PLAY(10, .concurrency = 1, .totals = {1e308}, .replicas = 9);
 }
 
+/* A model server whose pods each finish 2 requests a second, and queue the rest. */
+struct server {
+    int start_seconds, starting_for;
+    double waiting;
+    unsigned short seed[3];
+};
+
+struct outcome {
+    int32_t fewest, most;
+    int seconds_over_target;
+};
+
+static int arrivals(struct server *server, double rate)
+{
+    int count = 0;
+
+    for (double left = rate; (left += log(1 - erand48(server->seed))) > 0;)
+        count++;
+    return count;
+}
+
+static struct outcome serve(struct server *server, double rate, int seconds, bool stalled)
+{
+    struct outcome outcome = {.fewest = INT32_MAX};
+
+    s.signals = "waiting=4";
+    s.target = 1000;
+    for (int second = 0; second < seconds; second++) {
+        int arrived = arrivals(server, rate);
+        double finished = stalled ? 0 : fmin(server->waiting + arrived, 2 * f.ready);
+
+        server->waiting += arrived - finished;
+        server->starting_for = f.replicas > f.ready ? server->starting_for + 1 : 0;
+        f.ready = server->starting_for > server->start_seconds ? f.replicas : MIN(f.ready, f.replicas);
+        f.now.mono += SECOND;
+        follow(tracker, &f);
+        tracker_report(tracker, f.now.mono, 1, request_load(finished + server->waiting, arrived));
+        tracker_signal(tracker, f.now.mono, 0,
+                       (struct signal_sample){.total = server->waiting, .pods = f.ready});
+        tracker_tick(tracker, f.now.mono);
+        measure(tracker, &f);
+        plan_make(&plan, &f);
+        f.replicas = plan.replicas;
+        outcome.fewest = MIN(outcome.fewest, f.replicas);
+        outcome.most = MAX(outcome.most, f.replicas);
+        outcome.seconds_over_target += server->waiting > 4 * f.ready;
+    }
+    return outcome;
+}
+
+TEST(a_queue_settles_on_the_pods_that_the_load_needs)
+{
+    static const struct {
+        double rate;
+        int start_seconds;
+        int32_t first_pods, fewest, most;
+    } rows[] = {
+        {4.5, 10, 4, 3, 5}, {4.5, 60, 1, 3, 5}, {3, 120, 8, 2, 3}, {75, 60, 60, 38, 60}, {75, 30, 1, 38, 60}};
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct server server = {.start_seconds = rows[i].start_seconds, .seed = {1, 2, (unsigned short)i}};
+
+        end(NULL);
+        begin(NULL);
+        s.max_scale = 3 * rows[i].most;
+        f.replicas = f.ready = rows[i].first_pods;
+        serve(&server, rows[i].rate, 600, false);
+
+        struct outcome settled = serve(&server, rows[i].rate, 1200, false);
+
+        assert_string_equal(rule_name(plan.rule, &f), "signal-saturation");
+
+        struct outcome day = serve(&server, rows[i].rate, 24 * 3600, false);
+
+        assert_in_range(settled.fewest, rows[i].fewest, rows[i].most);
+        assert_in_range(settled.most, rows[i].fewest, rows[i].most);
+        assert_in_range(day.seconds_over_target, 0, 24 * 3600 / 100);
+    }
+}
+
+TEST(a_settled_queue_follows_a_falling_load_and_outlasts_a_stall)
+{
+    struct server server = {.start_seconds = 30, .seed = {4, 5, 6}};
+
+    s.max_scale = 40;
+    serve(&server, 20, 1200, false);
+    serve(&server, 4.5, 420, false);
+    assert_in_range(f.replicas, 3, 5);
+    serve(&server, 4.5, 900, false);
+    serve(&server, 4.5, 120, true);
+    serve(&server, 4.5, 300, false);
+    assert_in_range(f.replicas, 3, 5);
+    assert_int_equal(serve(&server, 0, 130, false).fewest, 1);
+}
+
+TEST(a_signal_that_rose_without_more_requests_is_not_remembered)
+{
+    PLAY(130, .concurrency = 4, .rps = 4, .totals = {0.5}, .replicas = 1);
+    PLAY(130, .concurrency = 4, .rps = 4, .totals = {2.6}, .replicas = 4);
+    PLAY(130, .concurrency = 4, .rps = 4, .totals = {0.5}, .replicas = 1);
+}
+
+TEST(a_signal_that_follows_the_load_is_followed_down_at_once)
+{
+    for (int round = 0; round < 3; round++) {
+        PLAY(130, .concurrency = 8, .rps = 80, .totals = {5.4}, .replicas = 8, .rule = "signal");
+        PLAY(70, .concurrency = 2, .rps = 20, .totals = {1.35}, .replicas = 2, .rule = "signal");
+    }
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
 int main(void)
@@ -238,6 +348,10 @@ int main(void)
         CASE(the_delay_the_tolerance_and_the_spare_pods_apply),
         CASE(an_edited_list_applies_at_once_and_loses_no_pod_meanwhile),
         CASE(a_value_of_any_size_gives_a_count),
+        CASE(a_signal_that_follows_the_load_is_followed_down_at_once),
+        CASE(a_queue_settles_on_the_pods_that_the_load_needs),
+        CASE(a_settled_queue_follows_a_falling_load_and_outlasts_a_stall),
+        CASE(a_signal_that_rose_without_more_requests_is_not_remembered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
