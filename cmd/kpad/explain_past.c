@@ -121,4 +121,6 @@ void explain_print_verdict(const cJSON *answer)
         printf("  %s\n    for example ", text(difference, "summary"));
         print_line(stdout, "%s", text(difference, "example"));
     }
+    if (JSON_AT(verdict, "setApart"))
+        printf("%s.\n", text(JSON_AT(verdict, "setApart"), "summary"));
 }

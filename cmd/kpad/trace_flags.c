@@ -7,8 +7,10 @@
 #include "trace/trace_file.h"
 
 const char TRACE_HELP[] =
-    "The trace is the CSV of k6, Locust, hey, JMeter or Grafana, the JSON of Prometheus's query_range, or\n"
-    "any CSV with a column time. With a column concurrency or rps, each row is a sample that stands until\n"
+    "The trace is a file of k6, Locust, hey, JMeter, Gatling or Grafana, an answer of Prometheus's "
+    "query_range,\n"
+    "or any CSV or JSON lines with a column time.\n"
+    "With a column concurrency or rps, each row is a sample that stands until\n"
     "the next, and a column ready_pods replaces the simulated pods. Otherwise each row is one request,\n"
     "which may have a column duration. - is standard input. For other files:\n"
     "  --kind KIND              what the rows are: requests, or samples of concurrency or rps\n"

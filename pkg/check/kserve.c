@@ -91,6 +91,29 @@ static const struct footprint *footprint_of(struct review *review, const cJSON *
     return footprint;
 }
 
+/* KServe takes these only for the HorizontalPodAutoscaler or KEDA, in its Standard mode. */
+static void warn_of_standard_mode(struct review *review, const cJSON *component)
+{
+    const cJSON *annotations = JSON_AT(review->manifest->json, "metadata", "annotations");
+    const struct {
+        const cJSON *node;
+        const char *instead;
+    } settings[] = {
+        {JSON_AT(component, "autoScaling"),
+         "list its metrics in the annotation " AUTOSCALING_PREFIX "signals"},
+        {JSON_AT(component, "scaleMetricType"), "scaleTarget is always the value for one pod"},
+        {JSON_AT(annotations, KSERVE_PREFIX "autoscalerClass"),
+         "to scale on other metrics, set " AUTOSCALING_PREFIX "signals"},
+        {JSON_AT(annotations, KSERVE_PREFIX "targetUtilizationPercentage"),
+         "set " AUTOSCALING_PREFIX "target-utilization-percentage"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (settings[i].node)
+            review_warning(review, settings[i].node, "%s has no effect on Knative; %s",
+                           settings[i].node->string, settings[i].instead);
+}
+
 static void review_component(struct review *review, const cJSON *component, const struct string_map *shared)
 {
     struct string_map own = passed_on(review, take_string_map(review, JSON_AT(component, "annotations")));
@@ -119,6 +142,8 @@ static void review_component(struct review *review, const cJSON *component, cons
     workload->footprint = footprint_of(review, component);
     workload->origins = string_map_pairs(&draft.origins);
     workload_set_revision(review, workload, &draft.annotations, JSON_AT(component, CONTAINER_CONCURRENCY));
+    check_service_bounds(review, workload, 100);
+    warn_of_standard_mode(review, component);
 }
 
 /* The status beats the annotation, which beats the cluster's default. KServe installs with Knative as that.

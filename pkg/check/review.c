@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/hash.h"
 #include "check/scalar.h"
 
 void review_remark(struct review *review, const cJSON *node, enum finding finding, const char *format, ...)
@@ -106,13 +107,27 @@ struct string_map string_map_new(struct review *review, size_t capacity, const c
 
     return (struct string_map){.items = arena_alloc(arena, capacity, sizeof(struct pair)),
                                .nodes = (const cJSON **)arena_alloc(arena, capacity, sizeof(cJSON *)),
+                               .slots = arena_alloc(arena, 2 * capacity + 1, sizeof(size_t)),
+                               .slot_count = 2 * capacity + 1,
                                .whole = whole};
+}
+
+/* The slot that has the key, or else the empty one that would. */
+static size_t *slot_of(const struct string_map *map, const char *key)
+{
+    size_t at = fnv1a(FNV_BASIS, key) % map->slot_count;
+
+    while (map->slots[at] && !streq(map->items[map->slots[at] - 1].key, key))
+        at = (at + 1) % map->slot_count;
+    return &map->slots[at];
 }
 
 void string_map_add(struct string_map *map, const char *key, const char *value, const cJSON *node)
 {
     map->items[map->count] = (struct pair){key, value};
     map->nodes[map->count++] = node;
+    if (!string_map_node(map, key))
+        *slot_of(map, key) = map->count;
 }
 
 struct pairs string_map_pairs(const struct string_map *map)
@@ -122,10 +137,9 @@ struct pairs string_map_pairs(const struct string_map *map)
 
 const cJSON *string_map_node(const struct string_map *map, const char *key)
 {
-    for (size_t i = 0; i < map->count; i++)
-        if (streq(map->items[i].key, key))
-            return map->nodes[i];
-    return NULL;
+    size_t number = map->slots ? *slot_of(map, key) : 0;
+
+    return number ? map->nodes[number - 1] : NULL;
 }
 
 static bool is_setting(const char *key)

@@ -42,7 +42,8 @@ struct string_map {
     struct pair *items;
     const cJSON **nodes;
     size_t count;
-    const cJSON *whole; /* stands in for a key that is not there */
+    size_t *slots, slot_count; /* a hash table of the items, by their number from 1 */
+    const cJSON *whole;        /* stands in for a key that is not there */
 };
 
 /* review.c: remarks, and values as the API server takes them. What is taken lives in the manifests' arena. */
@@ -91,6 +92,12 @@ struct workload *workload_add(struct review *review, const cJSON *node);
 void workload_set_revision(struct review *review, struct workload *workload,
                            const struct string_map *annotations, const cJSON *concurrency);
 bool is_zero_initial_scale(const struct pair *annotation);
+
+/* bounds.c. Warns of bounds on a whole Service that the revision's own defeat. `percent` is the revision's
+ * share of the traffic. */
+void check_service_bounds(struct review *review, const struct workload *workload, int32_t percent);
+/* That share, for the revision that a Service's template makes. */
+int32_t percent_of_template(const cJSON *service);
 
 /* misplaced.c */
 

@@ -201,5 +201,7 @@ bool review_knative(struct review *review)
     if (!is_route)
         workload_set_revision(review, workload, &annotations,
                               JSON_AT(revision, "spec", CONTAINER_CONCURRENCY));
+    if (streq(kind, "Service"))
+        check_service_bounds(review, workload, percent_of_template(object));
     return true;
 }

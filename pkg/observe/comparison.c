@@ -40,6 +40,31 @@ static bool is_a_decision(const struct snapshot *snapshot)
            plan->rule != RULE_BLIND;
 }
 
+/* The activators report to the other autoscaler alone, so a dry run does not see the requests that wait in
+ * them. They can wait where no pod is ready or a containerConcurrency is set. If the cluster then adds more
+ * pods than the visible load explains, those may be for them: for a panic, the window after it, and any
+ * delay. */
+static void note_unseen_load(const struct snapshot *snapshot)
+{
+    const struct facts *facts = &snapshot->facts;
+    const struct settings *settings = facts->settings;
+    const struct demand *demand = &facts->measured.demand;
+    struct notes *notes = notes_of(snapshot->state);
+    bool can_wait =
+        facts->ready == 0 || (facts->proxy && snapshot->state->autoscaler->container_concurrency > 0);
+    enum rule_kind kind = rule_kind(snapshot->plan.rule); /* holds and guards keep whatever they find */
+    int32_t planned = kind == RULE_IS_HOLD || kind == RULE_IS_GUARD ? 0 : snapshot->plan.replicas;
+    int32_t explained = MAX(planned, pods_for(fmax(demand->stable, demand->panic), settings->target));
+    bool adds =
+        notes->difference.has_begun && can_wait && facts->replicas > MAX(notes->difference.from, explained);
+    bool still_waits = facts->now.mono < notes->difference.unseen_until && facts->ready < facts->replicas;
+
+    if (adds || still_waits)
+        notes->difference.unseen_until =
+            facts->now.mono + 2 * settings->stable_window + settings->scale_down_delay;
+    notes->difference.has_begun = true;
+}
+
 /* Plans follow events, so they are sampled at the rate of stock's decisions. */
 static msec count_decision(struct verdict *verdict, const struct snapshot *snapshot)
 {
@@ -51,7 +76,10 @@ static msec count_decision(struct verdict *verdict, const struct snapshot *snaps
         return NEVER;
     }
     if (now >= notes->difference.next_sample) {
-        verdict_count(verdict, &notes->difference.dispute, snapshot);
+        if (now < notes->difference.unseen_until && snapshot->plan.replicas < snapshot->facts.replicas)
+            verdict_set_apart(verdict, &notes->difference.dispute, snapshot);
+        else
+            verdict_count(verdict, &notes->difference.dispute, snapshot);
         notes->difference.next_sample = now + DECISION_PERIOD;
     }
     return notes->difference.next_sample;
@@ -59,6 +87,8 @@ static msec count_decision(struct verdict *verdict, const struct snapshot *snaps
 
 msec compare_with_cluster(struct notifier *notifier, const struct snapshot *snapshot)
 {
+    note_unseen_load(snapshot);
+
     msec next_line = log_difference(notifier, snapshot),
          next_sample = count_decision(notifier->verdict, snapshot);
 

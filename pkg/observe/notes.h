@@ -28,6 +28,8 @@ struct notes {
         int32_t from, to;
         msec since; /* NEVER once it is logged */
         msec next_sample;
+        bool has_begun;
+        msec unseen_until; /* the cluster may have pods for requests that a dry run cannot see */
         struct dispute dispute;
     } difference; /* in a dry run */
 };

@@ -16,7 +16,8 @@ struct group {
 
 struct verdict {
     msec began;
-    uint64_t agreed, differed;
+    uint64_t agreed, differed, set_apart;
+    msec pod_time_set_apart;
     struct group *groups; /* the most pod-time first */
 };
 
@@ -107,6 +108,27 @@ void verdict_count(struct verdict *verdict, struct dispute *dispute, const struc
         count_difference(verdict, dispute, snapshot);
 }
 
+void verdict_set_apart(struct verdict *verdict, struct dispute *dispute, const struct snapshot *snapshot)
+{
+    verdict->set_apart++;
+    verdict->pod_time_set_apart += (snapshot->facts.replicas - snapshot->plan.replicas) * DECISION_PERIOD;
+    *dispute = (struct dispute){0};
+}
+
+static void add_set_apart(cJSON *json, const struct verdict *verdict)
+{
+    double pod_hours = (double)verdict->pod_time_set_apart / HOUR;
+    char *summary = xasprintf(
+        "%ju more decisions, with %.3f pod-hours fewer than stock, are set apart and are no saving: "
+        "stock may have had those pods for requests that waited in the activator",
+        (uintmax_t)verdict->set_apart, pod_hours);
+
+    cJSON_AddStringToObject(json, "summary", summary);
+    json_add_integer(json, "decisions", (int64_t)verdict->set_apart);
+    cJSON_AddNumberToObject(json, "podHours", pod_hours);
+    free(summary);
+}
+
 static cJSON *describe_group(const struct group *group)
 {
     double more = (double)group->more / HOUR, fewer = (double)group->fewer / HOUR;
@@ -156,6 +178,8 @@ cJSON *verdict_describe(const struct verdict *verdict, msec now)
 
     LL_FOREACH (verdict->groups, group)
         cJSON_AddItemToArray(differences, describe_group(group));
+    if (verdict->set_apart > 0)
+        add_set_apart(cJSON_AddObjectToObject(json, "setApart"), verdict);
     free(summary);
     return json;
 }
@@ -170,5 +194,7 @@ void verdict_log(const struct verdict *verdict, msec now)
         LOG(LOG_INFO, FIELDS(LOG_TEXT("rule", json_text(JSON_AT(each, "rule")))),
             "the dry run's verdict on %s; for example %s", json_text(JSON_AT(each, "summary")),
             json_text(JSON_AT(each, "example")));
+    if (JSON_AT(json, "setApart"))
+        log_info("beside the dry run's verdict: %s", json_text(JSON_AT(json, "setApart", "summary")));
     cJSON_Delete(json);
 }

@@ -23,6 +23,9 @@ void verdict_free(struct verdict *verdict); /* accepts NULL */
 /* Counts one decision, which stands for DECISION_PERIOD. `dispute` is the revision's own. */
 void verdict_count(struct verdict *verdict, struct dispute *dispute, const struct snapshot *snapshot);
 
+/* In its place, for one that has fewer pods than the cluster, perhaps only for want of the activators'
+ * reports. */
+void verdict_set_apart(struct verdict *verdict, struct dispute *dispute, const struct snapshot *snapshot);
 /* The caller owns the result. Its "summary" and that of each difference are sentences. */
 cJSON *verdict_describe(const struct verdict *verdict, msec now);
 void verdict_log(const struct verdict *verdict, msec now);

@@ -1,5 +1,7 @@
 #include "settings/service_settings.h"
 
+#include "base/clock.h"
+#include "base/parse.h"
 #include "settings/findings.h"
 #include "settings/schedule.h"
 
@@ -19,14 +21,41 @@ struct service_settings {
     char revision[]; /* whose template that is */
 };
 
+/* A duration cannot be an end, since an annotation does not say when it was set. So for a value such as
+ * "8 until 2h" or "8 for 3d", this shows the one to paste. */
+static struct err suggest_end(const char *text)
+{
+    const char *space = strrchr(text, ' ');
+    int pods = (int)strspn(text, DIGITS);
+    struct err advice = {""};
+    int64_t nanoseconds;
+
+    if (!space || pods == 0 || pods > 9 || text[pods] != ' ')
+        return advice;
+
+    char *word = xstrdup(space + 1), *days = strchr(word, 'd');
+
+    if (days && !days[1])
+        *days = 'h';
+
+    msec duration = parse_duration(word, &nanoseconds) && nanoseconds > 0
+                        ? nanoseconds / NANOSECONDS_PER_MSEC * (days ? 24 : 1)
+                        : HOUR;
+
+    err_set(&advice, "; for %s from now, write \"%.*s until %s\"", format_duration(duration).text, pods, text,
+            format_timestamp(clock_wall() + duration).text);
+    free(word);
+    return advice;
+}
+
 static struct count read_count(enum service_setting row, struct pairs annotations,
                                const struct findings *findings)
 {
     struct setting_value value = {.number = NO_BOUND, .time = NEVER};
     struct pair given = setting_given(row, ON_SERVICE, annotations);
     if (given.key && !setting_parse(row, ON_SERVICE, given.value, &value))
-        findings_report(findings, FINDING_ERROR, given.key, "%s: %s; it is ignored", given.key,
-                        setting_complaint(row, ON_SERVICE, given.value).text);
+        findings_report(findings, FINDING_ERROR, given.key, "%s: %s; it is ignored%s", given.key,
+                        setting_complaint(row, ON_SERVICE, given.value).text, suggest_end(given.value).text);
     return (struct count){(int32_t)value.number, value.time};
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/text_file.h"
 #include "sim/playback.h"
 #include "sim/simulation.h"
 
@@ -40,7 +41,7 @@ static void print_change(const struct run *run, size_t second, int32_t from, int
 
     simulation_put_reason(&reason, run->simulation);
     print_time(run->options.out, run->trace, second);
-    fprintf(run->options.out, " scaled from %d to %d: %s\n", from, to, buf_text(&reason));
+    print_line(run->options.out, " scaled from %d to %d: %s", from, to, buf_text(&reason));
     buf_free(&reason);
 }
 

@@ -5,6 +5,7 @@
 #include "trace/cells.h"
 #include "trace/date_order.h"
 #include "trace/roles.h"
+#include "trace/running_count.h"
 #include "trace/signal_columns.h"
 #include "trace/sub_results.h"
 #include "trace/tools.h"
@@ -18,6 +19,7 @@ struct reading {
     struct buf label, key; /* of the row's series */
     struct last_minute minute;
     struct sub_results sub_results;
+    struct running_count running_count;
     size_t rows_before, rows_left_out; /* before this table, and by its tool's filter */
     bool several_headers, warned_of_thousands;
 };
@@ -40,6 +42,21 @@ static bool refuse_headless(const struct trace_options *options, const char *tit
                    "no header has a column called time or timestamp; the columns seem to be %s. Name the "
                    "time's with --time-column, or with --end-column if it is when requests ended",
                    titles);
+}
+
+/* A flag can name a cell of the first row as the time's column, where a file has no header. */
+static bool check_is_header(const struct header *header, struct err *err)
+{
+    const char *title = header->columns[header->time].title;
+    double time;
+
+    return !cell_time(title, (struct notation){&(struct trace_options){0}, ','}, &(struct last_minute){0},
+                      &time) ||
+           time < DATED_FROM ||
+           err_set(
+               err,
+               "\"%.60s\" is a time, not the title of a column; put a header such as time,duration on top",
+               title);
 }
 
 /* Skips a title, or a spreadsheet's "sep=" line. */
@@ -65,7 +82,7 @@ static bool find_header(struct reading *reading, struct err *err)
         }
     }
     buf_free(&widest);
-    return ok;
+    return ok && check_is_header(&reading->header, err);
 }
 
 static void put_source(struct buf *out, const struct header *header, const struct trace_options *options)
@@ -102,6 +119,8 @@ static bool start_table(struct reading *reading, struct err *err)
     if (recording->rows == 0) {
         buf_clear(&recording->source);
         put_source(&recording->source, header, &recording->options);
+        if (header->running_count != NO_COLUMN)
+            buf_puts(&recording->source, " corrected by its running count");
     }
     return true;
 }
@@ -116,6 +135,7 @@ static void end_table(struct reading *reading)
                        tool->name, tool->kept, reading->rows_left_out);
     reading->rows_before = reading->recording->rows;
     reading->rows_left_out = 0;
+    reading->running_count = (struct running_count){0};
 }
 
 static bool next_table(struct reading *reading, struct err *err)
@@ -203,6 +223,18 @@ static bool read_signal(struct reading *reading, const struct signal_spec *signa
     return true;
 }
 
+static void add_sample(struct reading *reading, struct trace_points *points, double time, double value)
+{
+    const char *cell = csv_reader_cell(&reading->reader, reading->header.running_count);
+    double count;
+
+    points_add(points, time, value);
+    if (*cell && cell_load(cell, notation_of(reading), &count))
+        running_count_note(&reading->running_count, points, count);
+    else
+        reading->running_count = (struct running_count){0};
+}
+
 static bool read_samples(struct reading *reading, double time, struct err *err)
 {
     const struct csv_reader *reader = &reading->reader;
@@ -225,7 +257,7 @@ static bool read_samples(struct reading *reading, double time, struct err *err)
             return refuse_number(TRACE_SIGNAL_NAMES[columns[i].signal], cell,
                                  "a number from 0 to a billion, such as 1234.5", err);
         warn_of_thousands(reading, cell);
-        points_add(&series_of(reading, i)->points, time, value);
+        add_sample(reading, &series_of(reading, i)->points, time, value);
     }
     return true;
 }
@@ -247,6 +279,7 @@ static bool read_row(struct reading *reading, struct err *err)
                        time_cell);
     if (!cell_is_missing(duration_cell) && !cell_duration(duration_cell, notation_of(reading), &duration))
         return refuse_number("duration", duration_cell, "a number from 0 up, such as 0.25 or 250ms", err);
+    recording->has_bare_durations |= !isnan(duration) && !strpbrk(duration_cell, "smh");
     warn_of_thousands(reading, time_cell);
     warn_of_thousands(reading, duration_cell);
     recording_add_row(recording, time);
@@ -297,11 +330,12 @@ static bool read_rows(struct reading *reading, struct err *err)
     return reading->recording->rows > 0 || err_set(err, "there are no rows under the header");
 }
 
-bool csv_trace_read(struct recording *recording, const char *text, struct err *err)
+bool csv_trace_read(struct recording *recording, const char *text, int first_line, struct err *err)
 {
     struct reading reading = {.recording = recording};
 
     csv_reader_init(&reading.reader, text, ',');
+    reading.reader.next_line = first_line;
 
     bool ok = find_header(&reading, err) && start_table(&reading, err) && read_rows(&reading, err);
 

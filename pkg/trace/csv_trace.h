@@ -4,4 +4,4 @@
 #include "trace/recording.h"
 
 /* Errors name the line. There is at least one row on success. */
-bool csv_trace_read(struct recording *recording, const char *text, struct err *err);
+bool csv_trace_read(struct recording *recording, const char *text, int first_line, struct err *err);

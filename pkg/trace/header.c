@@ -13,6 +13,7 @@ void header_init(struct header *header, const struct csv_reader *reader)
         .time = NO_COLUMN,
         .duration = NO_COLUMN,
         .filter = NO_COLUMN,
+        .running_count = NO_COLUMN,
         .sampler = NO_COLUMN,
         .thread = NO_COLUMN,
     };

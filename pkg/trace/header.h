@@ -28,6 +28,7 @@ struct header {
     const char *text;              /* borrowed: the line, where it stands in the file */
     const struct trace_tool *tool; /* NULL if no known tool wrote it */
     size_t time, duration, filter; /* or NO_COLUMN; the tool chooses its rows by the filter */
+    size_t running_count;          /* or NO_COLUMN; see running_count.h */
     size_t sampler, thread;        /* or NO_COLUMN; see sub_results.h */
     bool of_requests;
 };

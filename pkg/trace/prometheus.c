@@ -68,7 +68,7 @@ static bool read_answer(struct recording *recording, const cJSON *answer, struct
         return err_set(err, "Prometheus answered with an error: %.300s", json_text(JSON_AT(answer, "error")));
     if (!*type)
         return err_set(err, "this JSON has no data.resultType, so it is no answer of Prometheus's "
-                            "query_range; other traces must be CSV");
+                            "query_range; other traces must be CSV or JSON lines");
     if (!streq(type, "matrix"))
         return err_set(
             err, "the result is a %.20s, of one moment only; ask /api/v1/query_range, not /api/v1/query",
@@ -91,7 +91,7 @@ bool prometheus_read(struct recording *recording, const char *text, struct err *
     cJSON *answer = json_parse(text, strlen(text), err);
 
     if (!answer)
-        return err_prefix(err, "a trace is CSV, or one answer of Prometheus's query_range");
+        return err_prefix(err, "a trace is CSV, JSON lines, or one answer of Prometheus's query_range");
 
     bool ok = read_answer(recording, answer, err);
 

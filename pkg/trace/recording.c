@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #define DAYS_LIMIT 62
-#define DATED_FROM 1e9 /* 2001 */
 
 void points_add(struct trace_points *points, double time, double value)
 {

@@ -6,6 +6,8 @@
 #include "trace/titles.h"
 #include "trace/trace.h"
 
+#define DATED_FROM 1e9 /* 2001, in Unix seconds */
+
 struct trace_point {
     double time, value;
 };
@@ -34,9 +36,9 @@ struct recording {
     bool has_fractions;              /* some time is not a whole second */
 
     bool of_requests;
-    struct trace_points requests; /* the value is the duration, or NAN where the file has none */
-    bool has_durations;
-    struct trace_series *series; /* a hash table */
+    struct trace_points requests;           /* the value is the duration, or NAN where the file has none */
+    bool has_durations, has_bare_durations; /* the latter have no unit in their cell */
+    struct trace_series *series;            /* a hash table */
     struct trace_series *listed; /* another, for signal_columns.c; the measure is the signal's name */
 };
 

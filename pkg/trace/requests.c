@@ -35,7 +35,8 @@ static void settle_durations(struct recording *recording, struct buf *notes)
         recording_warn(recording,
                        "%zu of the requests have no duration, and take %s; --request-time changes that",
                        missing, usual.text);
-    if (recording->options.duration_unit == 0 && mean >= (whole ? SUSPECT_WHOLE_DURATION : SUSPECT_DURATION))
+    if (recording->has_bare_durations && recording->options.duration_unit == 0 &&
+        mean >= (whole ? SUSPECT_WHOLE_DURATION : SUSPECT_DURATION))
         recording_warn(recording,
                        "the durations were read as seconds, %.0f on average; say --duration-unit ms if they "
                        "are milliseconds, or --duration-unit s",

@@ -92,6 +92,7 @@ static void assign_by_tool(struct header *header, struct trace_options *options)
     const struct trace_tool *tool = header->tool;
 
     header->filter = header_find(header, tool->filter);
+    header->running_count = header_find(header, tool->count);
     header->sampler = header_find(header, tool->sampler);
     header->thread = header_find(header, tool->thread);
     header->of_requests = !tool->rps;

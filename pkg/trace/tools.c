@@ -34,10 +34,29 @@ static const struct trace_tool TOOLS[] = {
         .kept = "rows of http_req_duration or grpc_req_duration",
     },
     {
+        .name = "k6", /* as JSON lines */
+        .time = "data_time",
+        .marks = {"metric", "data_value"},
+        .duration = "data_value",
+        .duration_unit = MILLISECONDS,
+        .time_is_end = true,
+        .filter = "metric",
+        .keeps = is_k6_request,
+        .kept = "points of http_req_duration or grpc_req_duration",
+    },
+    {
+        .name = "Gatling", /* as to_csv.c writes it */
+        .time = "start",
+        .marks = {"elapsed", "gatling"},
+        .duration = "elapsed",
+        .duration_unit = MILLISECONDS,
+    },
+    {
         .name = "Locust",
         .time = "timestamp",
         .marks = {"user_count", "requests_s"},
         .rps = "requests_s",
+        .count = "total_request_count",
         .duration = "total_average_response_time",
         .duration_unit = MILLISECONDS,
         .filter = "name",

@@ -9,6 +9,7 @@ struct trace_tool {
     const char *time, *marks[2]; /* a header with these columns is the tool's */
     const char *duration;        /* of each request; beside `rps`, the mean so far */
     const char *rps;             /* NULL if each row is a request */
+    const char *count;           /* of all requests so far, which tells the rate better than `rps` */
     double duration_unit;
     bool time_is_end;
     bool rounds_time; /* down to the second */

@@ -6,6 +6,7 @@
 #include "trace/requests.h"
 #include "trace/samples.h"
 #include "trace/signal_columns.h"
+#include "trace/to_csv.h"
 
 #define FILE_LIMIT_MIB 1024
 #define SPREADSHEET_DAY_2000 36526
@@ -15,6 +16,15 @@
 /* Few dashboards take samples further apart, while a poll each second has 1000 in milliseconds. */
 #define SUSPECT_STEP 900
 
+/* Frees `csv`, which is NULL after an error. Its header is not a line of the file. */
+static bool read_converted(struct recording *recording, char *csv, struct err *err)
+{
+    bool ok = csv && csv_trace_read(recording, csv, 0, err);
+
+    free(csv);
+    return ok;
+}
+
 static bool read_recording(struct recording *recording, const char *text, struct err *err)
 {
     const char *start = text + strspn(text, " \t\n");
@@ -22,7 +32,11 @@ static bool read_recording(struct recording *recording, const char *text, struct
     if (has_prefix(start, "<?xml"))
         return err_set(err,
                        "this is XML; JMeter writes CSV with -Jjmeter.save.saveservice.output_format=csv");
-    return *start == '{' ? prometheus_read(recording, start, err) : csv_trace_read(recording, text, err);
+    if (is_gatling_log(start))
+        return read_converted(recording, gatling_log_to_csv(text, err), err);
+    if (is_json_lines(start))
+        return read_converted(recording, json_lines_to_csv(text, err), err);
+    return *start == '{' ? prometheus_read(recording, start, err) : csv_trace_read(recording, text, 1, err);
 }
 
 /* Bare numbers are read as seconds, which they may not be. */

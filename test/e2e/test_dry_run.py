@@ -1,11 +1,14 @@
 """kpad --dry-run judges another autoscaler's work, with read-only rights."""
 
+import json
+
 import pytest
 
 from harness import installation
 from harness.kube import DEPLOYMENT
 from harness.objects import scaling
-from harness.waiting import stays
+from harness.pod_states import Failure
+from harness.waiting import eventually, stays
 
 
 @pytest.fixture
@@ -37,3 +40,18 @@ def test_it_is_silent_where_it_agrees(cluster, kpad, shop):
     kpad.stop()
     cluster.kube.patch(DEPLOYMENT, "default", f"{app.name}-deployment", {"spec": {"replicas": 1}})
     observer.logs("would scale", to=3)
+
+
+def test_pods_for_requests_that_wait_in_the_activator_are_no_saving(cluster, kpad, shop):
+    app = shop.deploy(scaling(min_scale=1, target_burst_capacity=-1), containerConcurrency=1)
+    observer = cluster.start_kpad("--dry-run")
+
+    def verdict():
+        return json.loads(observer.explain("--verdict", "-o", "json").stdout)["verdict"]
+
+    eventually(lambda: verdict()["agreed"], "an agreement")
+    kpad.stop()
+    app.fail(Failure.STARTING, spared=1)
+    cluster.kube.patch(DEPLOYMENT, "default", f"{app.name}-deployment", {"spec": {"replicas": 9}})
+    eventually(lambda: verdict().get("setApart", {}).get("decisions", 0) >= 4, "the difference to be set apart")
+    assert not verdict()["differences"] and "no saving" in observer.explain("--verdict").stdout

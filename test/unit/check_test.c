@@ -269,6 +269,37 @@ TEST(an_inference_service_gives_the_annotations_that_kserve_writes)
     }
 }
 
+#define BOUNDED(outer, inner, traffic)                           \
+    HEAD("Service")                                              \
+    "metadata: {name: shop, annotations: {" SERVING_PREFIX outer \
+    "}}\nspec: {template: {metadata: {annotations: {" A inner "}}}, traffic: [" traffic "]}\n"
+
+TEST(bounds_that_cannot_be_reached_and_kserves_other_autoscalers_are_warned_of)
+{
+    static const struct row rows[] = {
+        {BOUNDED("service-min-scale: '4'", "max-scale: '1'", ""),
+         "3: warning: the Service's minimum of 4 cannot be reached"},
+        {BOUNDED("service-min-scale: '4'", "max-scale: '4'", ""), ""},
+        {BOUNDED("service-min-scale: 4 until 2001-01-01T00:00:00Z", "max-scale: '1'", ""), ""},
+        {BOUNDED("service-min-scale: '4'", "max-scale: '1'",
+                 "{latestRevision: true, percent: 25}, {revisionName: old, percent: 75}"),
+         ""},
+        {BOUNDED("service-scale-schedule: Sun 01:00-02:00 UTC min=9", "max-scale: '8'", ""),
+         "minimum of 9 cannot be reached"},
+        {BOUNDED("service-max-scale: '2'", "min-scale: '3'", ""), "min-scale of 3 cannot be reached"},
+        {BOUNDED("service-pinned-scale: 8 until 2h", "min-scale: '3'", ""),
+         "; for 2h from now, write \"8 until 20"},
+        {BOUNDED("service-pinned-scale: 0 for 3d", "min-scale: '3'", ""),
+         "; for 72h from now, write \"0 until 20"},
+        {INFERENCE("", "predictor: {autoScaling: {metrics: []}}"),
+         "4: warning: autoScaling has no effect on Knative; list its metrics in the annotation " A "signals"},
+        {INFERENCE("serving.kserve.io/autoscalerClass: keda", "predictor: {}"),
+         "autoscalerClass has no effect"},
+    };
+
+    expect_rows(rows, COUNT_OF(rows));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -280,6 +311,7 @@ int main(void)
         cmocka_unit_test(files_are_read_as_kubectl_reads_them),
         cmocka_unit_test(container_concurrency_falls_back_to_config_defaults),
         cmocka_unit_test(an_inference_service_gives_the_annotations_that_kserve_writes),
+        cmocka_unit_test(bounds_that_cannot_be_reached_and_kserves_other_autoscalers_are_warned_of),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

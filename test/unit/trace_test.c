@@ -95,12 +95,54 @@ TEST(locust_counts_once_with_or_without_its_full_history)
 {
     EXPECT_READ(ROW(LOCUST "1767225600,0,,Aggregated,0.000000,0.0,N/"
                            "A,0,0.0\n1767225601,9,,Aggregated,40.000000,0.0,200,40,250\n",
-                    "0/0/-1x1 10/40/-1x1"),
+                    "10/40/-1x2"),
                 ROW(LOCUST "1767225600,9,GET,/a,30,0,200,30,100\n1767225600,9,POST,/b,10,0,200,10,700\n"
                            "1767225600,9,,Aggregated,40,0,200,40,250\n",
                     "10/40/-1x1"),
                 ROW(LOCUST "1767225600,9,,Aggregated,40,0,200,40,250\n", "80/40/-1x1",
                     .options = {.duration_column = "none", .request_time = 2 * SECOND}));
+}
+
+#define COUNTED(second, count) "176722560" #second ",9,,Aggregated,5,0,200," #count ",1000\n"
+
+TEST(locusts_rate_comes_from_its_running_count)
+{
+    EXPECT_READ(
+        ROW(LOCUST COUNTED(0, 0) COUNTED(1, 10) COUNTED(2, 410) COUNTED(4, 430), "10x1 400x1 10x4"),
+        ROW(LOCUST COUNTED(0, 0) COUNTED(1, 0) COUNTED(2, 0) COUNTED(3, 90) COUNTED(4, 90) COUNTED(5, 90)
+                COUNTED(6, 150),
+            "30x3 20x4"),
+        ROW(LOCUST COUNTED(0, 7) COUNTED(1, 7) COUNTED(2, 7) COUNTED(3, 7) COUNTED(4, 97) COUNTED(5, 97),
+            "0x3 90x1 0x2"),
+        ROW(LOCUST COUNTED(0, 90) COUNTED(1, 100) COUNTED(2, 0) COUNTED(2, 1) COUNTED(3, 20), "10x2 20x2"));
+}
+
+#define K6_POINT(metric, second, value)                                                            \
+    "{\"metric\":\"" metric "\",\"type\":\"Point\",\"data\":{\"time\":\"2026-01-01T10:00:0" second \
+    "+01:00\",\"value\":" #value ",\"tags\":{\"name\":\"a,\\\"b\\\"\\n\"}}}\n"
+
+TEST(json_lines_and_gatlings_log_are_tables_too)
+{
+    EXPECT_READ(ROW("{\"type\":\"Metric\",\"data\":{\"name\":\"http_req_duration\",\"contains\":\"time\"},"
+                    "\"metric\":\"http_req_duration\"}\n" K6_POINT("http_reqs", "1.75", 1)
+                        K6_POINT("http_req_duration", "1.75", 500) K6_POINT("http_req_duration", "3.5", 250),
+                    "0.25+0.5 2.25+0.25"),
+                ROW("{\"id\":\"#1\",\"time\":0.5}\n{\"duration_ms\":250,\"time\":2,\"id\":\"#2\"}\n",
+                    "0.5+1 2+0.25", "1 of the requests have no duration"),
+                ROW("[\n {\"time\": 0,\n  \"concurrency\": 1.25},\n {\"time\": 2, \"concurrency\": 3}\n]\n",
+                    "1.25x2 3x2"),
+                ROW("{\"at\":{\"ns\":1767225600500000000}}\n{\"at\":{\"ns\":1767225601000000000}}",
+                    "0.5+1 1+1", .options.time_column = "at.ns"),
+                ROW("RUN\tShop\tshop\t1767225600000\t \t3.9.5\nUSER\tBrowse\tSTART\t1767225600995\n"
+                    "REQUEST\t\thome\t1767225601000\t1767225601500\tOK\t "
+                    "\nREQUEST\t7\tgroup\tcart\t1767225602250\t1767225602500\tKO\t503",
+                    "0+0.5 1.25+0.25"));
+}
+
+TEST(durations_with_their_unit_need_no_warning)
+{
+    EXPECT_READ(ROW("time,duration\n0,300s\n1,5m\n2,0.1h\n", "0+300 1+300 2+360"),
+                ROW("time,duration\n0,300s\n1,300\n", "0+300 1+300", "--duration-unit ms"));
 }
 
 TEST(hey_and_jmeter_stamp_the_start)
@@ -353,7 +395,12 @@ TEST(what_would_be_misread_is_refused_with_its_cause)
         ROW("<?xml version=\"1.0\"?>\n<testResults/>", "output_format=csv"),
         ROW("{\"status\":\"error\",\"error\":\"parse error\"}", "parse error"),
         ROW("{\"data\":{\"resultType\":\"vector\"}}", "query_range"),
-        ROW("{\"type\":\"Point\"}\n{\"type\":\"Point\"}\n", "a trace is CSV"),
+        ROW("{\"type\":\"Point\"}\n{\"type\":\"Point\"}\n", "no header has a column called time"),
+        ROW("{\"time\":1}\n\n{\"time\":2}\n{\"ti", "line 4: this is not a whole JSON object"),
+        ROW("{\"time\":1}\n\n{\"time\":\"noon\"}\n", "line 3: the time \"noon\""),
+        ROW(MATRIX("") "\n" MATRIX(""), "one answer of Prometheus"),
+        ROW("RUN\ta\nREQUEST\t\thome\t1767225601000\t17672", "line 2: this request in Gatling's log"),
+        ROW("a,1767225600000\nb,1767225601000\n", "put a header", .options.time_column = "1767225600000"),
         ROW(MATRIX(""), "no samples"),
         ROW(MATRIX(SERIES("", "[1,\"+Inf\"]")), "\"+Inf\""),
         ROW(MATRIX(SERIES("", "[1]")), "not a pair"),
@@ -405,6 +452,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(k6_stamps_the_end_of_each_request_among_its_other_metrics),
         cmocka_unit_test(locust_counts_once_with_or_without_its_full_history),
+        cmocka_unit_test(locusts_rate_comes_from_its_running_count),
+        cmocka_unit_test(json_lines_and_gatlings_log_are_tables_too),
+        cmocka_unit_test(durations_with_their_unit_need_no_warning),
         cmocka_unit_test(hey_and_jmeter_stamp_the_start),
         cmocka_unit_test(grafanas_exports_are_samples_whatever_their_titles),
         cmocka_unit_test(pods_add_up_as_columns_rows_or_tables),
