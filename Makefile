@@ -164,7 +164,7 @@ lint-c: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES))) $(BUILD)/rel
 	hack/check-layers.sh $(BUILD)/release/pkg
 
 lint-scripts:
-	shellcheck .ci/run hack/*.sh deploy/*.sh
+	shellcheck .ci/run hack/*.sh deploy/*.sh cmd/kpad/completion/kpad.bash cmd/kpad/completion/kubectl_complete-kpad
 	ruff check --quiet hack test
 	ruff format --quiet --check hack test
 	$(PYTHON) -m mypy --strict --no-error-summary hack $(wildcard test/harness test/bench test/soak test/compat)
@@ -180,6 +180,10 @@ format: deploy/monitoring/prometheus-rule.yaml
 
 install: $(BUILD)/kpad
 	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/kpad"
+	ln -sf kpad "$(DESTDIR)$(PREFIX)/bin/kubectl-kpad"
+	install -m 755 cmd/kpad/completion/kubectl_complete-kpad "$(DESTDIR)$(PREFIX)/bin"
+	install -D -m 644 cmd/kpad/completion/kpad.bash "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/kpad"
+	install -D -m 644 cmd/kpad/completion/kpad.zsh "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_kpad"
 	install -D -m 644 docs/kpad.1 "$(DESTDIR)$(PREFIX)/share/man/man1/kpad.1"
 
 dist:

@@ -20,7 +20,7 @@ static const char HELP[] =
     "Usage:\n"
     "  kpad [FLAG]...              run the autoscaler\n"
     "  kpad advise                 show what each Service would save, from its history in Prometheus\n"
-    "  kpad explain [NAME]         ask a running kpad why a revision has the pods that it has\n"
+    "  kpad explain [NAME]         say why a revision has the pods that it has\n"
     "  kpad check -f FILE...       show the settings in manifests, and their mistakes\n"
     "  kpad replay TRACE.csv       try settings on a recorded load\n"
     "  kpad tune TRACE.csv         find the cheapest settings that keep its waits short\n"

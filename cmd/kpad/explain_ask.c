@@ -68,8 +68,11 @@ static struct answer ask(const char *address, const char *path, const cJSON *int
 
     curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
     if (answer.result != CURLE_OK)
-        err_set(err, "no kpad answers at %s (%s)%s", address, curl_easy_strerror(answer.result),
-                introduction ? "" : "; run this inside its pod, with kubectl exec");
+        err_set(
+            err, "no kpad answers at %s (%s)%s", address, curl_easy_strerror(answer.result),
+            introduction
+                ? ""
+                : "; run this inside its pod, with kubectl exec, or give -n NAMESPACE to read the objects");
     else if (status != 200)
         err_set(err, "%s: %.*s", address, (int)strcspn(buf_text(&body), "\n"), buf_text(&body));
     else if (!(answer.json = json_parse(body.data, body.length, err)))

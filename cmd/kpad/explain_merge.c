@@ -93,6 +93,26 @@ static void settle_waste(cJSON *revision, cJSON *waste)
     cJSON_ArrayForEach (rule, waste)
         total += number(rule, "podHours");
     cJSON_AddNumberToObject(revision, "podHours", total);
+    cJSON_AddNumberToObject(revision, "gpuHours", total * number(revision, "gpusPerPod"));
+}
+
+/* The revisions are in the order of their names. */
+static void sum_by_namespace(cJSON *namespaces, const cJSON *revisions)
+{
+    const cJSON *revision;
+    cJSON *sum = NULL;
+
+    cJSON_ArrayForEach (revision, revisions) {
+        if (!sum || compare_texts(sum, revision, "namespace") != 0) {
+            cJSON_AddItemToArray(namespaces, sum = cJSON_CreateObject());
+            cJSON_AddStringToObject(sum, "namespace", text(revision, "namespace"));
+            cJSON_AddNumberToObject(sum, "podHours", 0);
+            cJSON_AddNumberToObject(sum, "gpuHours", 0);
+        }
+        add_number(sum, revision, "podHours");
+        add_number(sum, revision, "gpuHours");
+    }
+    json_sort(namespaces, most_pod_hours_first);
 }
 
 void answer_absorb(cJSON *answer, cJSON *other)
@@ -116,5 +136,7 @@ void answer_settle(cJSON *answer)
         if (waste)
             settle_waste(revision, waste);
     }
+    if (JSON_AT(cJSON_GetArrayItem(revisions, 0), "waste"))
+        sum_by_namespace(cJSON_AddArrayToObject(answer, "namespaces"), revisions);
     json_sort(revisions, most_pod_hours_first);
 }

@@ -77,7 +77,15 @@ void explain_print_history(const cJSON *answer)
     cJSON_Delete(timeline);
 }
 
-static void print_wasteful(const cJSON *revision, int width)
+/* The first columns of a row. GPUs get one only where some were wasted. */
+static void print_hours(const char *name, int width, const cJSON *json, bool gpus)
+{
+    printf("%-*s  %9.3f", width, name, number(json, "podHours"));
+    if (gpus)
+        printf("  %9.3f", number(json, "gpuHours"));
+}
+
+static void print_wasteful(const cJSON *revision, int width, bool gpus)
 {
     char *key = key_of_revision(revision);
     const cJSON *rule;
@@ -86,7 +94,8 @@ static void print_wasteful(const cJSON *revision, int width)
 
     cJSON_ArrayForEach (rule, JSON_AT(revision, "waste"))
         pods += json_int32(JSON_AT(rule, "podsNow"), 0);
-    printf("%-*s  %9.3f  %8d  ", width, key, number(revision, "podHours"), pods);
+    print_hours(key, width, revision, gpus);
+    printf("  %8d  ", pods);
     cJSON_ArrayForEach (rule, JSON_AT(revision, "waste")) {
         if (*separator && number(rule, "podHours") < LEAST_SHOWN &&
             json_int32(JSON_AT(rule, "podsNow"), 0) == 0)
@@ -100,16 +109,31 @@ static void print_wasteful(const cJSON *revision, int width)
 
 void explain_print_waste(const cJSON *answer)
 {
-    const cJSON *revisions = JSON_AT(answer, "revisions"), *revision;
-    int width = key_width(revisions);
-    double total = 0;
+    const cJSON *revisions = JSON_AT(answer, "revisions"), *namespaces = JSON_AT(answer, "namespaces"), *each;
+    int width = MAX(key_width(revisions), (int)strlen("NAMESPACE"));
+    double pod_hours = 0, gpu_hours = 0;
 
-    printf("%-*s  %9s  %8s  %s\n", width, "REVISION", "POD-HOURS", "PODS NOW", "KEPT BY");
-    cJSON_ArrayForEach (revision, revisions) {
-        print_wasteful(revision, width);
-        total += number(revision, "podHours");
+    cJSON_ArrayForEach (each, namespaces) {
+        pod_hours += number(each, "podHours");
+        gpu_hours += number(each, "gpuHours");
     }
-    printf("\n%.3f pod-hours were not needed by the load since %s.\n", total, text(answer, "since"));
+
+    const char *hours = gpu_hours > 0 ? "POD-HOURS  GPU-HOURS" : "POD-HOURS";
+
+    printf("%-*s  %s  PODS NOW  KEPT BY\n", width, "REVISION", hours);
+    cJSON_ArrayForEach (each, revisions)
+        print_wasteful(each, width, gpu_hours > 0);
+    if (cJSON_GetArraySize(namespaces) > 1) {
+        printf("\n%-*s  %s\n", width, "NAMESPACE", hours);
+        cJSON_ArrayForEach (each, namespaces) {
+            print_hours(text(each, "namespace"), width, each, gpu_hours > 0);
+            putchar('\n');
+        }
+    }
+    printf("\n%.3f pod-hours", pod_hours);
+    if (gpu_hours > 0)
+        printf(", with %.3f GPU-hours,", gpu_hours);
+    printf(" were not needed by the load since %s.\n", text(answer, "since"));
 }
 
 void explain_print_verdict(const cJSON *answer)

@@ -7,6 +7,7 @@
 
 #include "base/buf.h"
 #include "base/mem.h"
+#include "base/text_file.h"
 #include "explain_members.h"
 
 #define LABEL_WIDTH 12
@@ -191,4 +192,93 @@ void explain_print_table(const cJSON *revisions)
                number(JSON_AT(revision, "load"), "stable"), text(revision, "rule"), warning ? ", " : "",
                text(warning, "reason"));
     }
+}
+
+static void print_conditions(const cJSON *conditions)
+{
+    const char *label = "Conditions";
+    const cJSON *condition;
+
+    cJSON_ArrayForEach (condition, conditions) {
+        const char *type = text(condition, "type"), *reason = text(condition, "reason"),
+                   *message = text(condition, "message");
+
+        if (!*reason && !streq(type, "Ready"))
+            continue;
+        row(label, "%s=%s%s%s%s%s", type, text(condition, "status"), *reason ? ", " : "", reason,
+            *message ? ": " : "", message);
+        label = "";
+    }
+}
+
+static const char *why_no_reason(const cJSON *revision)
+{
+    return flag(revision, "managed") ? "kpad has stored no reason; another autoscaler may be running"
+                                     : "its class belongs to another autoscaler";
+}
+
+static void print_object(const cJSON *revision)
+{
+    const cJSON *events = JSON_AT(revision, "events"), *each;
+
+    print_line(stdout, "%s/%s", text(revision, "namespace"), text(revision, "name"));
+    row("Pods", "%.0f, of which %.0f ready", number(revision, "replicas"), number(revision, "readyPods"));
+    if (JSON_AT(revision, "reason"))
+        row("Because", "%s; as of %s", text(revision, "reason"), text(revision, "asOf"));
+    else
+        row("Because", "%s", why_no_reason(revision));
+    if (JSON_AT(revision, "route"))
+        row("Routing", "%.0f%% of Route %s", number(revision, "percent"), text(revision, "route"));
+    else
+        row("Routing", "no Route sends it traffic");
+    print_conditions(JSON_AT(revision, "conditions"));
+    cJSON_ArrayForEach (each, JSON_AT(revision, "findings"))
+        row("Setting", "%s", json_text(each));
+    cJSON_ArrayForEach (each, events)
+        row(each == events->child ? "Events" : "", "%s %s: %s", text(each, "time"), text(each, "reason"),
+            text(each, "message"));
+}
+
+static void print_retired(const cJSON *revisions)
+{
+    const cJSON *revision;
+    int count = 0;
+
+    cJSON_ArrayForEach (revision, revisions)
+        count += flag(revision, "retired");
+    if (count > 0)
+        printf("\nRevisions with neither traffic nor pods, which are left out: %d. Name one to see it.\n",
+               count);
+}
+
+void explain_print_objects(const cJSON *revisions)
+{
+    const char *separator = "";
+    const cJSON *revision;
+
+    cJSON_ArrayForEach (revision, revisions) {
+        if (flag(revision, "retired"))
+            continue;
+        fputs(separator, stdout);
+        print_object(revision);
+        separator = "\n";
+    }
+    print_retired(revisions);
+}
+
+void explain_print_object_table(const cJSON *revisions)
+{
+    const cJSON *revision;
+    int width = (int)strlen("REVISION");
+
+    cJSON_ArrayForEach (revision, revisions)
+        width = MAX(width, (int)strlen(text(revision, "name")));
+    printf("%-*s  TRAFFIC  PODS  READY  BECAUSE\n", width, "REVISION");
+    cJSON_ArrayForEach (revision, revisions)
+        if (!flag(revision, "retired"))
+            print_line(stdout, "%-*s  %6.0f%%  %4.0f  %5.0f  %s", width, text(revision, "name"),
+                       number(revision, "percent"), number(revision, "replicas"),
+                       number(revision, "readyPods"),
+                       JSON_AT(revision, "reason") ? text(revision, "reason") : why_no_reason(revision));
+    print_retired(revisions);
 }

@@ -79,6 +79,8 @@ static void remove_status_annotations(cJSON *status, const struct autoscaler *au
         remove_status_annotation(status, &autoscaler->object, ANNOTATION_DEMAND);
     if (autoscaler->published_order != UNSTATED)
         remove_status_annotation(status, &autoscaler->object, ANNOTATION_ORDERED);
+    if (autoscaler->has_reason)
+        remove_status_annotation(status, &autoscaler->object, ANNOTATION_REASON);
     if (*autoscaler->summary)
         remove_status_annotation(status, &autoscaler->object, ANNOTATION_SUMMARY);
     if (autoscaler->rollout != &NO_ROLLOUT_STATUS)

@@ -15,7 +15,13 @@ static const struct {
 
 static int run(int argc, char **argv)
 {
-    if (argc < 2 || argv[1][0] == '-')
+    bool has_command = argc >= 2 && argv[1][0] != '-';
+
+    /* A plugin has an administrator's kubeconfig, and must not turn into a second autoscaler by a slip. */
+    if (!has_command && is_kubectl_plugin() &&
+        !(argc == 2 && (streq(argv[1], "--help") || streq(argv[1], "-h") || streq(argv[1], "--version"))))
+        return usage_error(NULL, "name a command first, as in kubectl kpad explain -n NAMESPACE NAME");
+    if (!has_command)
         return daemon_main(argc, argv);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         if (streq(argv[1], COMMANDS[i].name))

@@ -1,5 +1,6 @@
 #include "usage.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -28,4 +29,9 @@ int usage_error(const char *command, const char *format, ...)
 int flag_error(const char *command, int result, char **argv)
 {
     return usage_error(command, result == ':' ? "%s needs a value" : "there is no flag %s", argv[optind - 1]);
+}
+
+bool is_kubectl_plugin(void)
+{
+    return streq(program_invocation_short_name, "kubectl-kpad");
 }

@@ -8,3 +8,6 @@ int fail(const char *format, ...) PRINTF_LIKE(1, 2);
 int usage_error(const char *command, const char *format, ...) PRINTF_LIKE(2, 3);
 /* For what getopt returned, given options that start with ':'. */
 int flag_error(const char *command, int result, char **argv);
+
+/* Whether the program was started as kubectl-kpad, which is how `kubectl kpad` does it. */
+bool is_kubectl_plugin(void);

@@ -45,6 +45,26 @@ tests:
           - {labels: '{alertname="KpadScrapesFailing"}', value: 1}
           - {labels: '{alertname="KpadDropsReports"}', value: 1}
 
+  - name: a revision's trouble raises its alert once it has lasted
+    interval: 5m
+    input_series:
+      - {series: 'kpad_leases_held{pod="a"}', values: 1x60}
+      - {series: 'kpad_wait_goal_missed{k8s_namespace_name="default"}', values: 1x60}
+      - {series: 'kpad_scaling_limited{k8s_namespace_name="default"}', values: 1x60}
+      - {series: 'kpad_signal_missing{signal="depth"}', values: 1x60}
+      - {series: 'kpad_pin_without_end{kn_service_name="pinned"}', values: 1x60}
+      - {series: 'kpad_pin_without_end{kn_service_name="launch"}', values: 0x60}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 5m, exp_samples: []}
+      - {expr: 'ALERTS{alertstate="firing",alertname="KpadPinWithoutEnd"}', eval_time: 3h, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 250m
+        exp_samples:
+          - {labels: '{alertname="KpadWaitGoalMissed"}', value: 1}
+          - {labels: '{alertname="KpadScalingLimited"}', value: 1}
+          - {labels: '{alertname="KpadSignalMissing"}', value: 1}
+          - {labels: '{alertname="KpadPinWithoutEnd"}', value: 1}
+
   - name: a kpad that has gone has no leader, but a handover is no alert
     interval: 1m
     input_series:

@@ -55,6 +55,39 @@ spec:
             summary: >-
               {{ $labels.k8s_namespace_name }}/{{ $labels.kn_revision_name }} lacks {{ $value }} of its pods.
               The PodsAvailable condition of its PodAutoscaler says why.
+        - alert: KpadWaitGoalMissed
+          expr: max by (k8s_namespace_name, kn_revision_name) (kpad_wait_goal_missed) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: >-
+              {{ $labels.k8s_namespace_name }}/{{ $labels.kn_revision_name }} misses its wait goal.
+              The WaitGoalMet condition of its PodAutoscaler says why.
+        - alert: KpadScalingLimited
+          expr: max by (k8s_namespace_name, kn_revision_name) (kpad_scaling_limited) > 0
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: >-
+              {{ $labels.k8s_namespace_name }}/{{ $labels.kn_revision_name }} needs more pods than its maximum allows.
+              The ScalingLimited condition of its PodAutoscaler names the maximum.
+        - alert: KpadSignalMissing
+          expr: max by (k8s_namespace_name, kn_revision_name, signal) (kpad_signal_missing) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: >-
+              No pod of {{ $labels.k8s_namespace_name }}/{{ $labels.kn_revision_name }} has a value for {{ $labels.signal }},
+              so none is removed. The SignalsAvailable condition of its PodAutoscaler says why.
+        - alert: KpadPinWithoutEnd
+          # By Service, so that a new revision does not restart the wait.
+          expr: max by (k8s_namespace_name, kn_service_name) (kpad_pin_without_end) > 0
+          for: 4h
+          labels: {severity: warning}
+          annotations:
+            summary: >-
+              {{ $labels.k8s_namespace_name }}/{{ $labels.kn_service_name }} has been pinned for hours, and does not follow its load.
+              Remove service-pinned-scale, or give it an end with until.
         - alert: KpadScrapesFailing
           expr: sum(rate(kpad_scrapes_total{result!="succeeded"}[5m])) / sum(rate(kpad_scrapes_total[5m])) > 0.2
           for: 15m

@@ -258,20 +258,6 @@ static struct basis basis_of(const struct adviser *adviser, bool start_time_meas
     return basis;
 }
 
-/* Every maker's device plugin has its own name for them: nvidia.com/gpu, amd.com/gpu, gpu.intel.com/i915. */
-static double gpus_of(const struct footprint *footprint)
-{
-    double gpus = 0;
-
-    for (size_t i = 0; footprint && i < footprint->count; i++) {
-        const char *name = footprint->requests[i].resource, *slash = strchr(name, '/');
-
-        if (slash && (streq(slash, "/gpu") || streq(name, "gpu.intel.com/i915")))
-            gpus += footprint->requests[i].amount;
-    }
-    return gpus;
-}
-
 static bool find_changes(struct adviser *adviser, struct err *err)
 {
     const char *unplayable = present_unplayable(&adviser->present);
@@ -318,7 +304,7 @@ void advise(struct advice *advice, const struct timeline *timeline, const struct
     struct err err;
 
     present_init(&adviser.present, options->manifests, advice->namespace, advice->name, timeline);
-    advice->gpus = gpus_of(adviser.present.workload.footprint);
+    advice->gpus = footprint_gpus(adviser.present.workload.footprint);
     source->stock = options->stock;
     source->stop_time = STOP_TIME;
     source->start_time = options->start_time > 0 ? options->start_time

@@ -244,6 +244,24 @@ static void add_summary(cJSON *json, const struct snapshot *snapshot)
     free(text);
 }
 
+/* For those who may read the object, but cannot ask the daemon. It is never worth a write of its own. Another
+ * autoscaler would leave it behind, which the desiredScale in it shows. */
+static void add_reason(cJSON *json, const struct status *status, const struct snapshot *snapshot)
+{
+    const struct facts *facts = &snapshot->facts;
+    struct buf reason = {0}, text = {0};
+
+    plan_put_reason(&reason, facts, &snapshot->plan);
+    buf_printf(&text, "{\"time\":\"%s\",\"desiredScale\":%d,\"replicas\":%d,\"rule\":\"%s\",\"reason\":",
+               format_timestamp(facts->now.wall).text, status->desired_scale, snapshot->plan.replicas,
+               rule_name(snapshot->plan.rule, facts));
+    buf_put_json(&text, buf_text(&reason));
+    buf_puts(&text, "}");
+    publish(json, ANNOTATION_REASON, cJSON_CreateString(buf_text(&text)));
+    buf_free(&reason);
+    buf_free(&text);
+}
+
 /* Returns whether there is anything to write. */
 static bool plan_write(struct status *status, const struct snapshot *snapshot)
 {
@@ -279,6 +297,7 @@ static bool compose(struct write_context *context, struct work_item *item, UNUSE
     json_add_integer(json, "observedGeneration", stored->object.generation);
     add_annotations(json, &status, stored);
     add_summary(json, &snapshot);
+    add_reason(json, &status, &snapshot);
     if (status.summary == SUMMARY_TOO_LOW)
         snapshot.state->summary_raised_at = snapshot.facts.now.mono;
     if (status.edits[HEALTH].value == &status.conditions[HEALTH]) {

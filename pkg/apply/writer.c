@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
+#include "knative/names.h"
 #include "knative/resources.h"
 #include "net/watcher.h"
 
@@ -204,17 +205,22 @@ static void answered(void *arg, const struct kube_reply *reply)
     send_all(writer);
 }
 
-/* A hash of what a write asks for, without the resourceVersion that it names. */
-static uint64_t digest_of(const cJSON *body)
+/* A hash of what a write asks for. It leaves out the metadata with its resourceVersion, and the reason, which
+ * is worded afresh each time. */
+static uint64_t digest_of(uint64_t digest, const cJSON *json)
 {
-    uint64_t digest = FNV_BASIS;
     const cJSON *part;
 
-    cJSON_ArrayForEach (part, body) {
-        char *text = streq(part->string, "metadata") ? NULL : cJSON_PrintUnformatted(part);
+    cJSON_ArrayForEach (part, json) {
+        const char *key = part->string ? part->string : "";
 
-        digest = fnv1a(digest, text ? text : "");
-        cJSON_free(text);
+        if (streq(key, "metadata") || streq(key, ANNOTATION_REASON))
+            continue;
+
+        char *leaf = part->child ? NULL : cJSON_PrintUnformatted(part);
+
+        digest = digest_of(fnv1a(fnv1a(digest, key), leaf ? leaf : ""), part);
+        cJSON_free(leaf);
     }
     return digest;
 }
@@ -237,7 +243,7 @@ static void send_one(struct write_job *job)
         return;
     }
 
-    job->digest = digest_of(write->body);
+    job->digest = digest_of(FNV_BASIS, write->body);
 
     char *body = write->body ? json_finish(write->body) : NULL;
     struct kube_request request = {

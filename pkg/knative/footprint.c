@@ -101,6 +101,21 @@ double footprint_amount(const struct footprint *footprint, const char *resource)
     return streq(resource, "pods");
 }
 
+/* Each maker's device plugin has its own name for them: nvidia.com/gpu, amd.com/gpu, gpu.intel.com/i915. */
+double footprint_gpus(const struct footprint *footprint)
+{
+    double gpus = 0;
+
+    for (size_t i = 0; footprint && i < footprint->count; i++) {
+        const char *name = footprint->requests[i].resource;
+
+        if (streq(strchrnul(name, '/'), "/gpu") || streq(name, "gpu.intel.com/i915") ||
+            streq(name, "gpu.intel.com/xe"))
+            gpus += footprint->requests[i].amount;
+    }
+    return gpus;
+}
+
 bool footprint_selects(const struct footprint *footprint, struct pairs labels)
 {
     for (size_t i = 0; i < labels.count; i++) {

@@ -21,5 +21,8 @@ const struct footprint *footprint_decode(struct arena *arena, const cJSON *spec)
 double footprint_amount(const struct footprint *footprint, const char *resource);
 bool footprint_selects(const struct footprint *footprint, struct pairs labels); /* all of them */
 
+/* Whole GPUs of any maker. Accepts NULL. */
+double footprint_gpus(const struct footprint *footprint);
+
 /* What one container asks for, or 0. */
 double container_request(const cJSON *container, const char *resource);

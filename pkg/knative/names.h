@@ -5,6 +5,7 @@
 #define LABEL_REVISION_UID "serving.knative.dev/revisionUID"
 #define ANNOTATION_DEMAND "autoscaling.knative.dev/demand"
 #define ANNOTATION_ORDERED "autoscaling.knative.dev/ordered"
+#define ANNOTATION_REASON "autoscaling.knative.dev/reason"
 #define ANNOTATION_SUMMARY "autoscaling.knative.dev/summary"
 #define ANNOTATION_DELETION_COST "controller.kubernetes.io/pod-deletion-cost"
 #define ANNOTATION_OWN_COST "autoscaling.knative.dev/deletion-cost"

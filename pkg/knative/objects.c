@@ -92,6 +92,7 @@ static void decode_autoscaler(struct object *object, const cJSON *json, UNUSED s
     pa->service_name = keep_text(arena, JSON_AT(status, "serviceName"));
     pa->metrics_service_name = keep_text(arena, JSON_AT(status, "metricsServiceName"));
     pa->summary = keep_text(arena, JSON_AT(status, "annotations", ANNOTATION_SUMMARY));
+    pa->has_reason = JSON_AT(status, "annotations", ANNOTATION_REASON);
     pa->desired_scale = json_int32(JSON_AT(status, "desiredScale"), UNSTATED);
     pa->actual_scale = json_int32(JSON_AT(status, "actualScale"), UNSTATED);
     pa->published_demand = count_in_text(JSON_AT(status, "annotations", ANNOTATION_DEMAND));

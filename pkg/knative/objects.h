@@ -26,7 +26,8 @@ struct autoscaler {
     struct target_ref target;
     const char *protocol;
     int32_t container_concurrency;
-    bool kpa; /* of the class that kpad serves */
+    bool kpa;        /* of the class that kpad serves */
+    bool has_reason; /* in its status; the daemon never reads it back */
     /* Its status. */
     const char *service_name, *metrics_service_name;
     int32_t desired_scale, actual_scale, published_demand, published_order; /* each may be UNSTATED */

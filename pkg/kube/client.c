@@ -345,6 +345,11 @@ struct ev_loop *kube_loop(const struct kube *kube)
     return kube->loop;
 }
 
+const char *kube_namespace(const struct kube *kube)
+{
+    return *kube->config.namespace ? kube->config.namespace : "default";
+}
+
 uint64_t kube_error_count(const struct kube *kube, int status)
 {
     return kube->errors[status];

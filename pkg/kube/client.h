@@ -53,6 +53,8 @@ typedef void kube_bytes_fn(void *arg, const char *bytes, size_t length);
 struct kube_call *kube_stream(struct kube *kube, const struct kube_request *request, const char *query,
                               kube_bytes_fn *bytes, kube_done_fn *done, void *arg);
 struct ev_loop *kube_loop(const struct kube *kube);
+/* That of the kubeconfig's context, or "default". Borrowed. */
+const char *kube_namespace(const struct kube *kube);
 
 enum { KUBE_STATUS_LIMIT = 600 };
 /* Failed requests, lists and watches so far, by HTTP status; 0 counts those without an answer. */

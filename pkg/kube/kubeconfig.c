@@ -261,13 +261,14 @@ static bool load(struct loader *loader, const struct kube_options *options)
     struct kubeconfig *config = loader->config;
     if (!add_files(loader, options->kubeconfig))
         return false;
-    const char *current = "";
+    const char *current = options->context ? options->context : "";
     for (size_t i = 0; i < loader->file_count && !*current; i++)
         current = json_text(JSON_AT(loader->files[i].documents->child, "current-context"));
 
     struct entry context = {0}, cluster = {0}, user = {0};
     if (*current && !find_entry(loader, "context", current, &context))
         return false;
+    config->namespace = text_of(loader, context.fields, "namespace");
     const char *name = options->cluster ? options->cluster : json_text(JSON_AT(context.fields, "cluster"));
     if (*name && !(find_entry(loader, "cluster", name, &cluster) && load_cluster(loader, cluster)))
         return false;
@@ -296,7 +297,7 @@ bool kubeconfig_load(struct kubeconfig *config, const struct kube_options *optio
 {
     const struct pem_source none = {"", ""};
     *config = (struct kubeconfig){.authority = none, .certificate = none, .key = none, .exec.command = ""};
-    config->server = config->tls_server_name = config->proxy_url = "";
+    config->server = config->namespace = config->tls_server_name = config->proxy_url = "";
     config->token = config->token_file = config->username = config->password = "";
 
     struct loader loader = {.config = config, .err = err};

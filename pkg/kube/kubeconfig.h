@@ -17,8 +17,9 @@ struct exec_config {
 };
 
 struct kubeconfig {
-    struct arena arena; /* owns every string */
-    const char *server; /* without a trailing slash */
+    struct arena arena;    /* owns every string */
+    const char *server;    /* without a trailing slash */
+    const char *namespace; /* of the context */
     const char *tls_server_name, *proxy_url;
     bool insecure;
     struct pem_source authority, certificate, key;

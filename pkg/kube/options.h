@@ -4,8 +4,8 @@
 #include <stdbool.h>
 
 struct kube_options {
-    const char *kubeconfig;          /* --kubeconfig; NULL for $KUBECONFIG, ~/.kube/config, then in-cluster */
-    const char *cluster, *server;    /* overrides, or NULL */
-    const char *service_account_dir; /* NULL for the usual place */
-    bool read_only;                  /* anything but a GET is a bug, and asserts */
+    const char *kubeconfig; /* --kubeconfig; NULL for $KUBECONFIG, ~/.kube/config, then in-cluster */
+    const char *context, *cluster, *server; /* overrides, or NULL */
+    const char *service_account_dir;        /* NULL for the usual place */
+    bool read_only;                         /* anything but a GET is a bug, and asserts */
 };

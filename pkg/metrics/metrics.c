@@ -105,6 +105,9 @@ enum revision_family {
     PANIC_MODE,
     GOAL_LATE,
     GOAL_ALLOWED,
+    GOAL_MISSED,
+    LIMITED,
+    ENDLESS_PIN,
     CONCURRENCY_STABLE,
     CONCURRENCY_PANIC,
     CONCURRENCY_TARGET,
@@ -158,6 +161,11 @@ static const struct metric_family FAMILIES[FAMILY_COUNT] = {
                       "The estimated share of recent requests that waited too long."),
     [GOAL_ALLOWED] = OWN(METRIC_GAUGE, "kpad_wait_goal_allowed_ratio",
                          "The share of requests that the wait goal lets wait longer."),
+    [GOAL_MISSED] = OWN(METRIC_GAUGE, "kpad_wait_goal_missed", "1 while WaitGoalMet is False."),
+    [LIMITED] =
+        OWN(METRIC_GAUGE, "kpad_scaling_limited", "1 while a maximum allows fewer pods than the load needs."),
+    [ENDLESS_PIN] = OWN(METRIC_GAUGE, "kpad_pin_without_end",
+                        "1 under a pin without an end, and 0 under one with an end."),
     [CONCURRENCY_STABLE] = STOCK_REAL("kn_revision_concurrency_stable", "kn.revision.concurrency.stable",
                                       "{concurrency}", "Requests in flight, over the stable window."),
     [CONCURRENCY_PANIC] = STOCK_REAL("kn_revision_concurrency_panic", "kn.revision.concurrency.panic",
@@ -193,14 +201,16 @@ static bool has_family(const struct revision_state *state, enum revision_family 
 
     const struct gauges *gauges = &state->notes->gauges;
 
-    if (family == GOAL_LATE || family == GOAL_ALLOWED)
-        return gauges->allowed_share > 0 && (family == GOAL_ALLOWED || !isnan(gauges->late_share));
+    if (family == GOAL_LATE || family == GOAL_ALLOWED || family == GOAL_MISSED)
+        return gauges->allowed_share > 0 && (family != GOAL_LATE || !isnan(gauges->late_share));
     if (family >= CONCURRENCY_STABLE && family <= RPS_TARGET)
         return gauges->signal == (family >= RPS_STABLE ? SIGNAL_RPS : SIGNAL_CONCURRENCY);
     if (family == DECIDING_RULE)
         return gauges->rule;
-    if (family == MISSING)
+    if (family == MISSING || family == LIMITED)
         return gauges->requested > 0;
+    if (family == ENDLESS_PIN)
+        return gauges->pinned;
     if (family == WASTE)
         return state->waste;
     return family < PER_SIGNAL || tracker_signals(state->tracker);
@@ -209,14 +219,25 @@ static bool has_family(const struct revision_state *state, enum revision_family 
 static double value_of(const struct gauges *g, enum revision_family family)
 {
     const double values[] = {
-        [DESIRED] = g->desired,           [REQUESTED] = g->requested,
-        [READY] = g->pods.ready,          [NOT_READY] = g->pods.not_ready,
-        [PENDING] = g->pods.pending,      [TERMINATING] = g->pods.terminating,
-        [EXCESS] = g->excess_burst,       [PANIC_MODE] = g->panicking,
-        [GOAL_LATE] = g->late_share,      [GOAL_ALLOWED] = g->allowed_share,
-        [CONCURRENCY_STABLE] = g->stable, [CONCURRENCY_PANIC] = g->panic,
-        [CONCURRENCY_TARGET] = g->target, [RPS_STABLE] = g->stable,
-        [RPS_PANIC] = g->panic,           [RPS_TARGET] = g->target,
+        [DESIRED] = g->desired,
+        [REQUESTED] = g->requested,
+        [READY] = g->pods.ready,
+        [NOT_READY] = g->pods.not_ready,
+        [PENDING] = g->pods.pending,
+        [TERMINATING] = g->pods.terminating,
+        [EXCESS] = g->excess_burst,
+        [PANIC_MODE] = g->panicking,
+        [GOAL_LATE] = g->late_share,
+        [GOAL_ALLOWED] = g->allowed_share,
+        [GOAL_MISSED] = g->goal_missed,
+        [LIMITED] = g->limited,
+        [ENDLESS_PIN] = g->pinned_for_ever,
+        [CONCURRENCY_STABLE] = g->stable,
+        [CONCURRENCY_PANIC] = g->panic,
+        [CONCURRENCY_TARGET] = g->target,
+        [RPS_STABLE] = g->stable,
+        [RPS_PANIC] = g->panic,
+        [RPS_TARGET] = g->target,
     };
     _Static_assert(COUNT_OF(values) == DECIDING_RULE, "each family has a value");
 

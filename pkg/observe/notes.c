@@ -1,5 +1,7 @@
 #include "observe/notes.h"
 
+#include "knative/names.h"
+
 struct notes *notes_of(struct revision_state *state)
 {
     if (!state->notes)
@@ -11,6 +13,9 @@ void notes_take(const struct snapshot *snapshot)
 {
     const struct demand *demand = &snapshot->facts.measured.demand;
     struct notes *notes = notes_of(snapshot->state);
+    struct conditions stored = snapshot->state->autoscaler->object.conditions;
+    const struct condition *goal = conditions_find(stored, CONDITION_WAIT_GOAL_MET);
+    const struct share *pin = &snapshot->facts.routes.pin;
 
     notes->gauges = (struct gauges){
         .pods = snapshot->pods,
@@ -25,6 +30,10 @@ void notes_take(const struct snapshot *snapshot)
         .allowed_share = demand->outlook.allowed_share,
         .signal = target_signal(&snapshot->settings),
         .panicking = demand->panicking,
+        .goal_missed = goal && goal->status == TRUTH_FALSE,
+        .limited = conditions_true(stored, CONDITION_SCALING_LIMITED),
+        .pinned = pin->route,
+        .pinned_for_ever = pin->ends == NEVER,
     };
     if (demand->allowed == 0)
         notes->woken = 0;

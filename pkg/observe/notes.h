@@ -11,7 +11,8 @@ struct gauges {
     double stable, panic, target, excess_burst;
     double late_share, allowed_share; /* both 0 without a wait goal */
     enum signal signal;
-    bool panicking;
+    bool panicking, goal_missed, limited;
+    bool pinned, pinned_for_ever;
 };
 
 struct notes {

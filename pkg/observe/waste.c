@@ -112,6 +112,9 @@ void waste_explain(cJSON *json, const struct revision_state *state, msec now)
     const struct waste *waste = state->waste;
     cJSON *array = cJSON_AddArrayToObject(json, "waste");
 
+    cJSON_AddNumberToObject(json, "gpusPerPod",
+                            footprint_gpus(state->revision ? state->revision->footprint : NULL));
+
     for (size_t i = 0; waste && i < waste->count; i++) {
         const struct account *account = &waste->accounts[i];
         cJSON *item = cJSON_CreateObject();

@@ -7,7 +7,8 @@ import yaml
 
 from harness.api_proxy import WRITES, Fault
 from harness.control_plane import ROOT
-from harness.objects import scaling
+from harness.objects import scaling, serving
+from harness.waiting import eventually
 
 RULES, CASES = ROOT / "deploy/monitoring/alerts.yaml", ROOT / "deploy/monitoring/alerts_test.yaml"
 SELECTOR = re.compile(r"(kpad_\w+)(?:\{(.*?)\})?")
@@ -24,7 +25,12 @@ def test_kpad_serves_each_series_that_the_rules_and_their_cases_name(cluster):
     kpad = cluster.start_kpad(proxied=True)
     for status in (403, 409):  # A code has no series until it is met.
         kpad.api.inject(Fault(WRITES, "/serverlessservices", status=status))
-    cluster.service("shop").deploy(scaling(min_scale=1))
+    cluster.service("shop").deploy(scaling(min_scale=1, wait_goal="99% within 1s", signals="depth=1"))
+    for name, pin, endless in (("pinned", "0", 1), ("launch", "1 until 2099-01-01T00:00:00Z", 0)):
+        service = cluster.service(name)
+        service.deploy()
+        service.annotate(serving(service_pinned_scale=pin))
+        eventually(lambda n=name, e=endless: kpad.metric("kpad_pin_without_end", kn_service_name=n) == e, "the pin")
 
     rules = [rule["expr"] for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]]
     inputs = [each["series"] for case in yaml.safe_load(CASES.read_text())["tests"] for each in case["input_series"]]

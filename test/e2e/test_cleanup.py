@@ -44,7 +44,7 @@ def test_only_apply_removes_kpads_conditions_and_it_leaves_the_others(cluster, k
 
 def test_apply_removes_kpads_status_annotations_and_leaves_the_others(cluster, kpad, shop):
     app = shop.deploy(scaling(scale_down_delay="1h"))
-    eventually(lambda: app.autoscaler.get()["status"].get("annotations"), "the summary")
+    eventually(lambda: "autoscaling.knative.dev/summary" in str(app.autoscaler.get()["status"]), "the summary")
     kpad.stop()
     more = scaling(ordered=3, demand=3) | {"example.com/note": "kept"}
     cluster.kube.patch(POD_AUTOSCALER, *app.key, {"status": {"annotations": more}}, "status")

@@ -97,7 +97,8 @@ def test_an_answer_that_lacks_a_replica_says_so(cluster, kpad, shop):
 
 def test_waste_is_ranked_by_pod_hours_and_counted_by_rule(cluster, kpad, shop):
     large = shop.deploy(scaling(min_scale=4))
-    small = cluster.service("cart").deploy(scaling(min_scale=1))
+    container = {"name": "app", "image": "example.test/app", "resources": {"limits": {"nvidia.com/gpu": "2"}}}
+    small = cluster.service("cart", namespace="other").deploy(scaling(min_scale=1), containers=[container])
     eventually(
         lambda: kpad.metric("kpad_waste_pod_seconds_total", kn_revision_name=small.name, rule="min-scale"), "waste"
     )
@@ -106,7 +107,10 @@ def test_waste_is_ranked_by_pod_hours_and_counted_by_rule(cluster, kpad, shop):
         (large.name, 4),
         (small.name, 1),
     ]
-    assert "min-scale" in explained(kpad, "--waste").splitlines()[1]
+    lines, (pods, gpus) = explained(kpad, "--waste").splitlines(), data(kpad, "--waste")["namespaces"]
+    assert "min-scale" in lines[1] and lines[4].split() == ["NAMESPACE", "POD-HOURS", "GPU-HOURS"]
+    assert (pods["namespace"], pods["gpuHours"], gpus["namespace"]) == ("default", 0, "other")
+    assert gpus["gpuHours"] == pytest.approx(2 * gpus["podHours"])
 
 
 def test_a_dry_run_ends_in_a_verdict(cluster, kpad, shop):

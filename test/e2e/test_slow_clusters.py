@@ -86,7 +86,7 @@ def test_slow_scale_ups_do_not_pass_a_services_maximum(cluster, replicas):
     shop.route(dict.fromkeys(apps, 25))
     shop.annotate(serving(service_max_scale=8))
     for app in apps:
-        eventually(lambda app=app: app.autoscaler.get()["status"].get("annotations"), "its demand to be published")
+        eventually(lambda app=app: "/demand" in str(app.autoscaler.get()["status"]), "its demand to be published")
         app.runs(1)
     assert all(each.metric("kpad_revisions") for each in kpads)
     for each in kpads:
