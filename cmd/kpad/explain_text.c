@@ -148,6 +148,8 @@ static void print_revision(const cJSON *revision)
     if (JSON_AT(revision, "rollout"))
         row("Rollout", "%s: %s", text(JSON_AT(revision, "rollout"), "step"),
             text(JSON_AT(revision, "rollout"), "waitsFor"));
+    if (JSON_AT(revision, "standby"))
+        row("Standby", "%s", text(JSON_AT(revision, "standby"), "message"));
     print_load(JSON_AT(revision, "load"));
     print_signals(JSON_AT(revision, "signals"));
     print_goal(JSON_AT(revision, "waitGoal"));

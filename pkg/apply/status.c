@@ -5,6 +5,7 @@
 #include "apply/patch.h"
 #include "base/clock.h"
 #include "knative/resources.h"
+#include "plan/standby_condition.h"
 #include "summary/takeover.h"
 #include "tracker/signal_set.h"
 
@@ -21,6 +22,7 @@ enum {
     SIGNALS,
     PINNED,
     GOAL_MET,
+    STANDBY,
     EDIT_COUNT
 };
 
@@ -33,7 +35,7 @@ struct status {
     struct condition_edit edits[EDIT_COUNT];
     struct condition conditions[EDIT_COUNT];
     struct pin_notice pin;
-    struct shortage_notice available, limited;
+    struct shortage_notice available, limited, standby;
     char not_owned[384];
     char missing_signals[2048];
 };
@@ -140,7 +142,7 @@ static void plan_conditions(struct status *status, const struct snapshot *snapsh
         CONDITION_ACTIVE,          CONDITION_SKS_READY,          CONDITION_INITIALIZED,
         CONDITION_READY,           CONDITION_ACTIVATION_HEALTHY, CONDITION_PODS_AVAILABLE,
         CONDITION_SCALING_LIMITED, CONDITION_PODS_SCRAPABLE,     CONDITION_SIGNALS_AVAILABLE,
-        CONDITION_SCALE_PINNED,    CONDITION_WAIT_GOAL_MET};
+        CONDITION_SCALE_PINNED,    CONDITION_WAIT_GOAL_MET,      CONDITION_STANDBY_READY};
     const struct share *pin = &snapshot->facts.routes.pin;
     const struct shortage *shortage = &snapshot->state->shortage;
     struct conditions stored = snapshot->state->autoscaler->object.conditions;
@@ -159,6 +161,7 @@ static void plan_conditions(struct status *status, const struct snapshot *snapsh
     edits[SIGNALS].value = signals_condition(status, snapshot->facts.measured.signals);
     edits[PINNED].value = pin->route ? status_pin_notice(&status->pin, pin->total, pin->ends) : NULL;
     edits[GOAL_MET].value = snapshot->facts.measured.demand.outlook.missed;
+    edits[STANDBY].value = standby_condition(&snapshot->facts, &snapshot->plan, &status->standby);
     edits[ACTIVE].restamp = snapshot->plan.restamp;
     conditions[ACTIVE] = active_condition(status, snapshot);
     conditions[SKS_READY] = sks_condition(snapshot);

@@ -99,6 +99,10 @@ void check_service_bounds(struct review *review, const struct workload *workload
 /* That share, for the revision that a Service's template makes. */
 int32_t percent_of_template(const cJSON *service);
 
+/* rollouts.c. For a Service, with its own annotations and its template's. */
+void review_rollouts(struct review *review, const struct workload *workload, const struct string_map *own,
+                     const struct string_map *template);
+
 /* misplaced.c */
 
 /* Where settings work in one kind of object. Unused places are NULL. */

@@ -188,7 +188,7 @@ bool review_knative(struct review *review)
     }
 
     struct workload *workload = workload_add(review, object);
-    struct string_map annotations = take_metadata(review, object);
+    struct string_map own = take_metadata(review, object), annotations = own;
     const cJSON *revision = is_revision ? object : is_route ? NULL : JSON_AT(object, "spec", "template");
 
     expect_identity(review, SERVING_PREFIX "v1");
@@ -201,7 +201,9 @@ bool review_knative(struct review *review)
     if (!is_route)
         workload_set_revision(review, workload, &annotations,
                               JSON_AT(revision, "spec", CONTAINER_CONCURRENCY));
-    if (streq(kind, "Service"))
+    if (streq(kind, "Service")) {
         check_service_bounds(review, workload, percent_of_template(object));
+        review_rollouts(review, workload, &own, &annotations);
+    }
     return true;
 }

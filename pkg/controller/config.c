@@ -75,7 +75,7 @@ static void apply_settings(struct config *config, const struct config_map *map)
         store_enqueue_all(config->options.store);
 }
 
-static bool has_rollout_duration(struct pairs data)
+static bool sets_rollout_duration(struct pairs data)
 {
     const char *text = pairs_get(data, "rollout-duration");
     int32_t seconds;
@@ -92,7 +92,7 @@ static void apply_network(struct config *config, const struct config_map *map)
     const char *passthrough = pairs_get(map->data, "enable-mesh-pod-addressability");
     size_t known = 0;
 
-    store_set_routes_gradual(config->options.store, has_rollout_duration(map->data));
+    store_set_routes_gradual(config->options.store, sets_rollout_duration(map->data));
     while (mode && known < COUNT_OF(MODES) && strcasecmp(mode, MODES[known]) != 0)
         known++;
     if (known < COUNT_OF(MODES))

@@ -88,7 +88,7 @@ bool condition_is_own(const char *type)
     return streq(type, CONDITION_ACTIVATION_HEALTHY) || streq(type, CONDITION_PODS_SCRAPABLE) ||
            streq(type, CONDITION_PODS_AVAILABLE) || streq(type, CONDITION_SCALING_LIMITED) ||
            streq(type, CONDITION_SIGNALS_AVAILABLE) || streq(type, CONDITION_SCALE_PINNED) ||
-           streq(type, CONDITION_WAIT_GOAL_MET);
+           streq(type, CONDITION_WAIT_GOAL_MET) || streq(type, CONDITION_STANDBY_READY);
 }
 
 static bool edit_changes(struct conditions stored, const struct condition_edit *edit)

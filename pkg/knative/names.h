@@ -21,6 +21,7 @@
 #define CONDITION_ACTIVATION_HEALTHY "ActivationHealthy"
 #define CONDITION_PODS_SCRAPABLE "PodsScrapable"
 #define CONDITION_SIGNALS_AVAILABLE "SignalsAvailable"
+#define CONDITION_STANDBY_READY "StandbyReady"
 #define CONDITION_SCALE_PINNED "ScalePinned"
 #define CONDITION_WAIT_GOAL_MET "WaitGoalMet"
 #define CONDITION_PODS_AVAILABLE "PodsAvailable"

@@ -154,17 +154,7 @@ static void decode_metric(struct object *object, const cJSON *json, UNUSED struc
     metric->panic_window_ns = json_integer(JSON_AT(json, "spec", "panicWindow"), 0);
 }
 
-static bool is_decided(const cJSON *conditions)
-{
-    const cJSON *condition;
-
-    cJSON_ArrayForEach (condition, conditions)
-        if (streq(json_text(JSON_AT(condition, "type")), CONDITION_READY))
-            return !streq(json_text(JSON_AT(condition, "status")), "Unknown");
-    return false;
-}
-
-static bool has_rollout_duration(struct pairs annotations)
+bool has_rollout_duration(struct pairs annotations)
 {
     const char *text = pairs_get(annotations, "serving.knative.dev/rollout-duration");
     int64_t duration;
@@ -176,13 +166,18 @@ static bool has_rollout_duration(struct pairs annotations)
 static void decode_route(struct object *object, const cJSON *json, UNUSED struct instant now)
 {
     struct route *route = OBJECT_AS(route, object);
+    const cJSON *ready = find_condition(JSON_AT(json, "status"), CONDITION_READY);
+    const cJSON *assigned = find_condition(JSON_AT(json, "status"), "AllTrafficAssigned");
 
     route->annotations = decode_annotations(&object->arena, json);
     route->service = keep_text(&object->arena, label(json, "serving.knative.dev/service"));
     route->spec = traffic_decode(&object->arena, JSON_AT(json, "spec", "traffic"));
     route->status = traffic_decode(&object->arena, JSON_AT(json, "status", "traffic"));
-    route->settled = object->observed_generation == object->generation &&
-                     is_decided(JSON_AT(json, "status", "conditions"));
+    route->settled = object->observed_generation == object->generation && ready &&
+                     !streq(json_text(JSON_AT(ready, "status")), "Unknown");
+    route->failure = streq(json_text(JSON_AT(assigned, "status")), "False")
+                         ? keep_quote(&object->arena, json_text(JSON_AT(assigned, "message")))
+                         : "";
     route->gradual = has_rollout_duration(route->annotations);
 }
 

@@ -79,10 +79,14 @@ struct route {
     struct object object;
     struct pairs annotations; /* those that could be settings */
     const char *service;      /* the Knative Service that it belongs to */
+    const char *failure;      /* why Knative cannot assign the traffic of its spec */
     struct traffic spec, status;
     bool settled; /* Ready is True or False at this generation */
     bool gradual; /* it has a rollout-duration */
 };
+
+/* Of a Route's annotations, or a Service's. */
+bool has_rollout_duration(struct pairs annotations);
 
 /* A Knative Service, of which only the conditions matter. */
 struct service {

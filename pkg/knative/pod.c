@@ -7,16 +7,6 @@
 
 #define CRASHES_UNTIL_HOPELESS 3
 
-static const cJSON *find_condition(const cJSON *status, const char *type)
-{
-    const cJSON *condition;
-
-    cJSON_ArrayForEach (condition, JSON_AT(status, "conditions"))
-        if (streq(json_text(JSON_AT(condition, "type")), type))
-            return condition;
-    return NULL;
-}
-
 static enum pod_state state_of(const struct object *object, const cJSON *status)
 {
     const char *phase = json_text(JSON_AT(status, "phase"));
@@ -109,7 +99,11 @@ static void examine(struct pod *pod, const cJSON *spec, const cJSON *status)
 
     examine_containers(pod, JSON_AT(status, "initContainerStatuses"), JSON_AT(spec, "initContainers"));
     examine_containers(pod, JSON_AT(status, "containerStatuses"), JSON_AT(spec, "containers"));
-    if (streq(json_text(JSON_AT(scheduled, "status")), "False"))
+    pod->gated = streq(json_text(JSON_AT(scheduled, "reason")), "SchedulingGated");
+    if (pod->gated)
+        blame(pod, CAUSE_NOT_READY, json_text(JSON_AT(scheduled, "message")),
+              "A pod of %s waits at a scheduling gate", image);
+    else if (streq(json_text(JSON_AT(scheduled, "status")), "False"))
         blame(pod, CAUSE_UNSCHEDULABLE, json_text(JSON_AT(scheduled, "message")),
               "No node can run a pod of %s", image);
     blame(pod, CAUSE_NOT_READY, json_text(JSON_AT(find_condition(status, "Ready"), "message")),
@@ -173,6 +167,8 @@ void pod_decode(struct object *object, const cJSON *json, struct instant now)
     pod->started = parse_timestamp(json_text(JSON_AT(status, "startTime")), &started)
                        ? mono_of_stamp(now, started)
                        : object->created;
+    if (!parse_timestamp(json_text(JSON_AT(metadata, "deletionTimestamp")), &pod->gone_by))
+        pod->gone_by = NEVER;
     pod->state = state_of(object, status);
     pod->cause = CAUSE_NONE;
     pod->detail = "";

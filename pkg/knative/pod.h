@@ -29,14 +29,23 @@ struct pod {
     msec started;       /* on the monotonic clock */
     msec start_took;    /* from then until it was first ready; or NEVER */
     msec evicted_at;    /* with CAUSE_EVICTED */
+    msec gone_by;       /* wall time at which a terminating pod has had its grace period; or NEVER */
     enum pod_state state;
     enum cause cause;
     msec failing_since;   /* it has shown a cause up to CAUSE_CRASH_LOOP without a break; or NEVER */
+    bool gated;           /* a scheduling gate holds it, so no node has been looked for yet */
     bool hopeless;        /* retries have not mended that, or cannot */
     bool may_have_served; /* it has been ready, or may have been before kpad saw it */
     enum cost_owner cost_owner;
     int32_t cost;
 };
+
+/* A pod of a lost node stays Terminating, but Kubernetes stops charging for it after its grace period. A
+ * kubelet that is there needs a few seconds more to kill it. */
+static inline bool pod_takes_room(const struct pod *pod, msec wall)
+{
+    return pod->state != POD_ENDED && wall < pod->gone_by + 5 * SECOND;
+}
 
 /* For object_decode. Fills the struct pod that `object` starts. */
 void pod_decode(struct object *object, const cJSON *json, struct instant now);

@@ -18,12 +18,13 @@ static const char *const STEPS[STEP_COUNT] = {
     [STEP_ROUTING] = "AwaitingTraffic",
     [STEP_SETTLING] = "Settling",
     [STEP_FAILED] = "Failed",
+    [STEP_BLOCKED] = "Blocked",
 };
 
 static const char *const REFUSALS[REFUSAL_COUNT] = {
     [REFUSAL_NONE] = "", [REFUSAL_QUOTA] = "QuotaExceeded", [REFUSAL_NODES] = "Unschedulable"};
 
-enum part { TOP, ROLLOUT, BUDGET, LOAD, ROOM, PART_COUNT };
+enum part { TOP, ROLLOUT, BUDGET, LOAD, ROOM, STANDBY, PART_COUNT };
 
 /* The JSON objects, each after its parent. */
 static const struct {
@@ -32,15 +33,19 @@ static const struct {
 } PARTS[PART_COUNT] = {[ROLLOUT] = {TOP, "rollout"},
                        [BUDGET] = {ROLLOUT, "budget"},
                        [LOAD] = {TOP, "load"},
-                       [ROOM] = {TOP, "room"}};
+                       [ROOM] = {TOP, "room"},
+                       [STANDBY] = {TOP, "standby"}};
 
-#define AT(member) offsetof(struct rollout_status, member)
+#define AT(member) offsetof(struct rollout_status, member), false
+/* Left out while it is 0. */
+#define IF_SET(member) offsetof(struct rollout_status, member), true
 
 static const struct field {
     enum part part;
     enum { FLAG, COUNT, INTEGER, AMOUNT, TIME, STEP, REFUSAL } type;
     const char *key;
     size_t offset;
+    bool optional;
 } FIELDS[] = {
     {TOP, COUNT, "percent", AT(percent)},
     {ROLLOUT, STEP, "step", AT(rollout.step)},
@@ -55,16 +60,27 @@ static const struct field {
     {BUDGET, COUNT, "oldPods", AT(rollout.budget.old_pods)},
     {BUDGET, COUNT, "keep", AT(rollout.budget.keep)},
     {BUDGET, AMOUNT, "rps", AT(rollout.budget.rps)},
+    {BUDGET, COUNT, "newNeeds", IF_SET(rollout.budget.new_needs)},
+    {BUDGET, COUNT, "oldNeeds", IF_SET(rollout.budget.old_needs)},
     {LOAD, FLAG, "served", AT(load.served)},
     {LOAD, AMOUNT, "concurrency", AT(load.concurrency)},
     {LOAD, AMOUNT, "rps", AT(load.rps)},
     {LOAD, COUNT, "pods", AT(load.pods)},
     {LOAD, AMOUNT, "slots", AT(load.slots)},
+    {LOAD, AMOUNT, "uncovered", IF_SET(load.uncovered)},
     {ROOM, REFUSAL, "refusal", AT(room.refusal)},
     {ROOM, COUNT, "pods", AT(room.pods)},
     {ROOM, COUNT, "needs", AT(room.needs)},
     {ROOM, TIME, "since", AT(room.since)},
     {ROOM, TIME, "retry", AT(room.retry)},
+    {STANDBY, COUNT, "percent", IF_SET(standby.percent)},
+    {STANDBY, COUNT, "pods", IF_SET(standby.pods)},
+    {STANDBY, COUNT, "had", IF_SET(standby.had)},
+    {STANDBY, COUNT, "kept", IF_SET(standby.kept)},
+    {STANDBY, AMOUNT, "podsPerRps", IF_SET(standby.pods_per_rps)},
+    {STANDBY, TIME, "began", IF_SET(standby.began)},
+    {STANDBY, TIME, "moved", IF_SET(standby.moved)},
+    {STANDBY, TIME, "lowSince", IF_SET(standby.low_since)},
 };
 
 const char *rollout_step_name(enum rollout_step step)
@@ -141,19 +157,24 @@ static cJSON *write_field(const struct field *field, const void *value)
 /* The caller frees it. */
 static char *format_status(const struct rollout_status *status)
 {
-    const bool present[PART_COUNT] = {true, status->rollout.step != STEP_NONE,
+    const bool present[PART_COUNT] = {true,
+                                      status->rollout.step != STEP_NONE,
                                       status->rollout.step != STEP_NONE && status->rollout.budget.size > 0,
-                                      status->load.given, status->room.refusal != REFUSAL_NONE};
+                                      status->load.given,
+                                      status->room.refusal != REFUSAL_NONE,
+                                      status->standby.percent > 0 || status->standby.had > 0};
     cJSON *parts[PART_COUNT] = {cJSON_CreateObject()};
 
     for (const struct field *field = FIELDS; field < FIELDS + COUNT_OF(FIELDS); field++) {
         enum part part = field->part;
+        const void *value = (const char *)status + field->offset;
+        size_t size = field->type == COUNT ? sizeof(int32_t) : sizeof(int64_t);
 
-        if (present[part] && !parts[part])
+        if (!present[part] || (field->optional && memcmp(value, &(int64_t){0}, size) == 0))
+            continue;
+        if (!parts[part])
             parts[part] = cJSON_AddObjectToObject(parts[PARTS[part].parent], PARTS[part].key);
-        if (present[part])
-            cJSON_AddItemToObject(parts[part], field->key,
-                                  write_field(field, (const char *)status + field->offset));
+        cJSON_AddItemToObject(parts[part], field->key, write_field(field, value));
     }
     return json_finish(parts[TOP]);
 }
@@ -173,7 +194,7 @@ cJSON *rollout_status_encode(const struct rollout_status *status)
 bool rollout_status_equal(const struct rollout_status *a, const struct rollout_status *b)
 {
     if (!rollout_status_is_live(a) && !rollout_status_is_live(b))
-        return a->percent == b->percent;
+        return a->percent == b->percent && a->standby.had == b->standby.had;
 
     char *first = format_status(a), *second = format_status(b);
     bool equal = streq(first, second);

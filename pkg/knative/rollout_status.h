@@ -17,6 +17,7 @@ enum rollout_step {
     STEP_ROUTING,     /* waits for the traffic */
     STEP_SETTLING,    /* waits for a window of its own samples */
     STEP_FAILED,      /* or replaced; the old revisions get their pods back */
+    STEP_BLOCKED,     /* trades no pods, since the traffic cannot follow them */
     STEP_COUNT
 };
 
@@ -26,7 +27,10 @@ struct budget {
     int32_t limit;    /* the size and the surge */
     int32_t old_pods; /* that the old revisions had */
     int32_t keep;     /* that they may have now */
-    double rps;       /* that the size was taken at; 0 until that is known */
+    /* The ready pods with which each side can carry all the traffic within the budget. Both are 0 if the
+     * traffic does not move at once. */
+    int32_t new_needs, old_needs;
+    double rps; /* that the size was taken at; 0 until that is known */
 };
 
 /* Of the revision that gains traffic. */
@@ -40,13 +44,14 @@ struct rollout {
     struct budget budget;
 };
 
-/* A revision's load, for a sibling that is about to take it over. */
+/* The work that arrives at a revision, for a sibling that may take it over. Its queue stays where it is. */
 struct published_load {
     bool given;
     bool served; /* it has had traffic during this rollout */
     double concurrency, rps;
-    int32_t pods; /* that the load asks for */
-    double slots; /* the requests that those pods take at once; 0 if that is not known */
+    int32_t pods;     /* that the load asks for */
+    double slots;     /* the requests that those pods take at once; 0 if that is not known */
+    double uncovered; /* the fraction of the work for which it has no ready pods */
 };
 
 enum refusal { REFUSAL_NONE, REFUSAL_QUOTA, REFUSAL_NODES, REFUSAL_COUNT };
@@ -59,11 +64,22 @@ struct room {
     msec since, retry;
 };
 
+/* Pods for traffic that may come at any moment. All but `had` is 0 while there is no standby. */
+struct standby {
+    int32_t percent, pods; /* of the Service's load, and for that */
+    int32_t had;           /* the revision's own percent of the traffic, as last seen */
+    int32_t kept;          /* the percent that it stands by for because its traffic has changed */
+    double pods_per_rps;   /* that it needed when it lost that traffic, or 0 */
+    msec began, moved;     /* the latter is when `had` last changed, or 0 */
+    msec low_since;        /* the load has asked for fewer pods; or 0 */
+};
+
 struct rollout_status {
     int32_t percent; /* of the traffic, that the revision has been warmed for */
     struct rollout rollout;
     struct published_load load;
     struct room room;
+    struct standby standby;
 };
 
 extern const struct rollout_status NO_ROLLOUT_STATUS;
@@ -71,7 +87,8 @@ extern const struct rollout_status NO_ROLLOUT_STATUS;
 /* Whether it bears on the revision's siblings. */
 static inline bool rollout_status_is_live(const struct rollout_status *status)
 {
-    return status->rollout.step != STEP_NONE || status->load.given || status->room.refusal != REFUSAL_NONE;
+    return status->rollout.step != STEP_NONE || status->load.given || status->room.refusal != REFUSAL_NONE ||
+           status->standby.percent > 0;
 }
 
 static inline msec whole_seconds(msec wall)

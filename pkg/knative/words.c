@@ -59,3 +59,13 @@ const char *keep_quote(struct arena *arena, const char *message)
     free(cut);
     return kept;
 }
+
+const cJSON *find_condition(const cJSON *status, const char *type)
+{
+    const cJSON *condition;
+
+    cJSON_ArrayForEach (condition, JSON_AT(status, "conditions"))
+        if (streq(json_text(JSON_AT(condition, "type")), type))
+            return condition;
+    return NULL;
+}

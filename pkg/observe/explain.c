@@ -6,6 +6,7 @@
 #include "observe/signal_report.h"
 #include "observe/waste.h"
 #include "plan/rollout_rules.h"
+#include "plan/standby_condition.h"
 #include "store/snapshot.h"
 
 #define SEARCHED_PER_PART 2000
@@ -140,6 +141,19 @@ static void add_rollout(cJSON *parent, const struct facts *facts)
     add_text(json, "waitsFor", &text);
 }
 
+static void add_standby(cJSON *parent, const struct snapshot *snapshot)
+{
+    struct shortage_notice notice;
+
+    if (!standby_condition(&snapshot->facts, &snapshot->plan, &notice))
+        return;
+
+    cJSON *json = cJSON_AddObjectToObject(parent, "standby");
+
+    cJSON_AddStringToObject(json, "reason", notice.condition.reason);
+    cJSON_AddStringToObject(json, "message", notice.message);
+}
+
 /* A revision that has not been awake shows its policy with nothing learned. */
 static void add_policy(cJSON *json, const struct facts *facts)
 {
@@ -176,6 +190,7 @@ static void add_plan(cJSON *json, const struct explainer *explainer, const struc
     explain_signals(json, facts);
     add_policy(json, facts);
     add_rollout(json, facts);
+    add_standby(json, snapshot);
     add_warnings(cJSON_AddArrayToObject(json, "warnings"), snapshot->state->autoscaler->object.conditions);
 
     cJSON *rules = cJSON_AddArrayToObject(json, "rules");

@@ -102,14 +102,14 @@ static void notify_rollout_step(struct notifier *notifier, const struct snapshot
 {
     struct revision_state *state = snapshot->state;
     struct rollout rollout = snapshot->facts.rollout.status.rollout;
-    uint8_t *told = &notes_of(state)->told_of_steps, step = (uint8_t)(1U << rollout.step);
-    bool warning = rollout.step == STEP_SHORT || rollout.step == STEP_FAILED;
+    uint16_t *told = &notes_of(state)->told_of_steps, step = (uint16_t)(1U << rollout.step);
+    bool warning = rollout.step == STEP_SHORT || rollout.step == STEP_FAILED || rollout.step == STEP_BLOCKED;
     struct buf wait = {0};
 
-    _Static_assert(STEP_COUNT <= 8, "each step has a bit");
+    _Static_assert(STEP_COUNT <= 16, "each step has a bit");
     if (rollout.step == STEP_NONE)
         *told = 0;
-    if (rollout.pods == 0 || rollout.step == STEP_MEASURING || (*told & step))
+    if ((rollout.pods == 0 && !warning) || rollout.step == STEP_MEASURING || (*told & step))
         return;
     *told |= step;
     rollout_put_wait(&wait, &snapshot->facts);
@@ -228,5 +228,13 @@ void notify_route_annotations(struct notifier *notifier, struct service_state *s
     service_settings_free(service_settings_parse(
         service->route->annotations,
         &(struct findings){found_on_route, &(struct finding_place){notifier, &service->item}}));
+    if (service->standby.state && !service->standby.state->revision) {
+        char *message =
+            xasprintf("service-standby names the revision %s, which does not exist; it waits for that",
+                      service->standby.state->item.name);
+
+        found_on_route(&(struct finding_place){notifier, &service->item}, FINDING_WARNING, NULL, message);
+        free(message);
+    }
     service->item.annotations_checked = true;
 }

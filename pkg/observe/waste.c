@@ -60,7 +60,7 @@ static enum rule highest(const struct plan *plan, bool floors_only)
         enum rule_kind kind = rule_kind(rule);
 
         if (plan->bounds[rule].applies && plan->bounds[rule].pods >= plan->bounds[found].pods &&
-            (floors_only ? kind == RULE_IS_FLOOR : kind != RULE_IS_CEILING))
+            (floors_only ? kind == RULE_IS_FLOOR && rule != RULE_STANDBY : kind != RULE_IS_CEILING))
             found = rule;
     }
     return found;

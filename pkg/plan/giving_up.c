@@ -9,14 +9,15 @@ static msec deadline_after(msec since, const struct facts *facts)
 }
 
 /* A rollout may order its pods in turn, each after an old one has drained, so each step starts the wait
- * again. */
+ * again. One that is blocked has ordered none. */
 msec activation_deadline(const struct facts *facts)
 {
     const struct rollout *rollout = &facts->rollout.status.rollout;
-    bool rolling = !has_started(facts) && rollout->step != STEP_NONE && rollout->step != STEP_FAILED;
+    msec step = mono_at(facts->now, rollout->step == STEP_FAILED ? rollout->began : rollout->progressed);
 
-    return deadline_after(
-        MAX(facts->activity_since, rolling ? mono_at(facts->now, rollout->progressed) : LONG_AGO), facts);
+    if (has_started(facts) || rollout->step == STEP_NONE)
+        return deadline_after(facts->activity_since, facts);
+    return rollout->step == STEP_BLOCKED ? NEVER : deadline_after(MAX(facts->activity_since, step), facts);
 }
 
 /* The newest revision keeps trying for its min-scale: its owner wants those pods, and no newer revision needs

@@ -27,6 +27,7 @@ static struct old_side old_side_of(const struct rollout_input *in, const struct 
         if (sibling == successor || !is_old(sibling))
             continue;
         old.pods = to_pods((double)old.pods + pods_held(sibling));
+        old.ready += sibling->ready;
         old.percent += sibling->percent;
         old.last_pods += keeps_last_pod(sibling) && pods_held(sibling) > 0;
     }
@@ -130,29 +131,30 @@ static void follow_growth(struct rollout *rollout, const struct rollout_input *i
     budget->rps = load.rps;
 }
 
-/* A surge is rounded up and the unavailable pods down, as on a Deployment. */
-static int32_t surge_of(const struct rollout_settings *settings, int32_t size)
+/* All the traffic is on the old pods until the switch, and on the new ones after it. Each side must then have
+ * the pods that the budget promises, unless the load takes fewer. With 8 pods, none unavailable and a load
+ * for 5, each needs 5, which takes a surge of 2. */
+static void count_needs(struct rollout *rollout, const struct rollout_input *in)
 {
-    struct portion surge = settings->max_surge;
+    struct budget *budget = &rollout->budget;
+    int32_t fewest = rollout_fewest_ready(&in->settings->rollout, budget->size), old = 0;
+    double load = coming_worth(in, rollout).covered * share_due(in->own) / 100;
 
-    return surge.percent ? to_pods(ceil((double)size * surge.amount / 100)) : surge.amount;
-}
-
-static int32_t fewest_ready(const struct rollout_settings *settings, int32_t size)
-{
-    struct portion unavailable = settings->max_unavailable;
-    int32_t pods =
-        unavailable.percent ? to_pods((double)size * unavailable.amount / 100) : unavailable.amount;
-
-    return MAX(0, size - (pods == 0 && surge_of(settings, size) == 0 ? 1 : pods));
+    FOR_EACH_SIBLING (sibling, in)
+        if (is_old(sibling) && sibling->percent > 0)
+            old += sibling->status->load.given ? MIN(sibling->ready, sibling->status->load.pods)
+                                               : sibling->ready;
+    budget->new_needs = MIN(MIN(fewest, rollout->pods), to_pods(ceil(load)));
+    budget->old_needs = MIN(MIN(fewest, budget->old_pods), old);
 }
 
 /* The limit, less any surge that the cluster has turned out to have no room for. */
 static int32_t usable_limit(const struct rollout_input *in, const struct budget *budget)
 {
     const struct room *room = &in->own->status->room;
+    int32_t least = MAX(budget->size, budget->new_needs + budget->old_needs);
 
-    return room->refusal == REFUSAL_NONE ? budget->limit : MIN(budget->limit, MAX(budget->size, room->pods));
+    return room->refusal == REFUSAL_NONE ? budget->limit : MIN(budget->limit, MAX(least, room->pods));
 }
 
 /* Both sides have the same part of what they need at the switch: limit x new / (new + old). With a limit of 9
@@ -161,10 +163,11 @@ int32_t budget_pods_to_switch(const struct rollout_input *in, const struct rollo
 {
     const struct budget *budget = &rollout->budget;
     int32_t limit = usable_limit(in, budget);
-    int32_t old_stays = MIN(budget->old_pods, fewest_ready(&in->settings->rollout, budget->size));
+    int32_t old_stays = MIN(budget->old_pods, rollout_fewest_ready(&in->settings->rollout, budget->size));
     int32_t half = to_pods((double)limit * rollout->pods / fmax(1, (double)rollout->pods + budget->old_pods));
     /* Gradual traffic is best started early, while the old revision can still carry it. */
-    int32_t pods = in->gradual ? limit - old_stays : half;
+    int32_t pods =
+        in->gradual ? limit - old_stays : MAX(budget->new_needs, MIN(half, limit - budget->old_needs));
 
     return MIN(rollout->pods, MAX(1, MIN(pods, limit - budget_old_side(in).last_pods)));
 }
@@ -176,7 +179,7 @@ static int32_t pods_to_keep(const struct rollout_input *in, const struct rollout
 {
     const struct budget *budget = &rollout->budget;
     struct old_side old = budget_old_side(in);
-    int32_t fewest = fewest_ready(&in->settings->rollout, budget->size);
+    int32_t fewest = rollout_fewest_ready(&in->settings->rollout, budget->size);
     int32_t ready = MIN(in->own->ready, in->own->replicas); /* any others are about to go */
 
     /* In a rollback the traffic has moved already, and the old pods are only in the way. */
@@ -198,7 +201,13 @@ static int32_t pods_to_keep(const struct rollout_input *in, const struct rollout
 void budget_update(struct rollout *rollout, const struct rollout_input *in, int32_t least)
 {
     struct budget *budget = &rollout->budget;
-    bool measuring = rollout->step == STEP_MEASURING, begins = budget->size == 0;
+    bool measuring = rollout->step == STEP_MEASURING, waits = rollout->step == STEP_BLOCKED && !in->started;
+
+    /* While no pod is traded, the old revision follows its load, and the size follows that. */
+    if (waits)
+        *budget = (struct budget){0};
+
+    bool begins = budget->size == 0;
 
     if (begins && (measuring || !has_moved(in, rollout)))
         begin_budget(rollout, in);
@@ -209,8 +218,12 @@ void budget_update(struct rollout *rollout, const struct rollout_input *in, int3
     else
         follow_growth(rollout, in);
     budget->size = MAX(budget->size, least);
-    budget->limit = to_pods((double)budget->size + surge_of(&in->settings->rollout, budget->size));
+    budget->limit = to_pods((double)budget->size + rollout_surge(&in->settings->rollout, budget->size));
     rollout->pods = MIN(MAX(rollout->pods, least), budget->size);
+    if (in->gradual || !rollout->gated)
+        budget->new_needs = budget->old_needs = 0;
+    else if (measuring || waits)
+        count_needs(rollout, in);
     budget->keep = MAX(0, MIN(budget->old_pods, pods_to_keep(in, rollout)));
 }
 
@@ -221,8 +234,10 @@ int32_t budget_for_new(const struct rollout_input *in, const struct rollout *rol
     struct old_side old = budget_old_side(in);
     bool none_can_leave = old.pods <= old.last_pods;
 
-    if (rollout->step == STEP_FAILED) {
-        int32_t surge = share_due(own) > 0 ? budget->limit - budget->size : 0;
+    /* A blocked rollout may wait for long, so it keeps pods only if it is Ready and may get traffic. */
+    if (rollout->step == STEP_FAILED || rollout->step == STEP_BLOCKED) {
+        bool keeps_surge = share_due(own) > 0 && (rollout->step == STEP_FAILED || in->started);
+        int32_t surge = keeps_surge ? budget->limit - budget->size : 0;
 
         return MAX(own->percent > 0, MIN(in->own->replicas, surge));
     }
@@ -237,9 +252,11 @@ int32_t budget_for_new(const struct rollout_input *in, const struct rollout *rol
     return MAX(least, to_pods(budget->limit - taken));
 }
 
-static bool is_going_on(const struct sibling *sibling)
+bool budget_is_going_on(const struct sibling *sibling)
 {
-    return sibling->status->rollout.step != STEP_FAILED && share_due(sibling) > 0;
+    enum rollout_step step = sibling->status->rollout.step;
+
+    return step != STEP_FAILED && step != STEP_BLOCKED && share_due(sibling) > 0;
 }
 
 const struct sibling *budget_holder(const struct rollout_input *in)
@@ -249,8 +266,8 @@ const struct sibling *budget_holder(const struct rollout_input *in)
     FOR_EACH_SIBLING (sibling, in) {
         /* The rollout that the Route is heading for beats one that it has left behind. */
         if (sibling->status->rollout.budget.size > 0 &&
-            (!holder ||
-             is_going_on(sibling) + (sibling->coming > 0) > is_going_on(holder) + (holder->coming > 0)))
+            (!holder || budget_is_going_on(sibling) + (sibling->coming > 0) >
+                            budget_is_going_on(holder) + (holder->coming > 0)))
             holder = sibling;
     }
     return holder;
@@ -281,7 +298,7 @@ int32_t budget_for_old(const struct rollout_input *in)
 {
     const struct sibling *own = in->own, *holder = budget_holder(in);
 
-    if (!holder || (is_going_on(holder) ? !is_old(own) : own->percent == 0))
+    if (!holder || (budget_is_going_on(holder) ? !is_old(own) : own->percent == 0))
         return NO_CEILING;
 
     const struct budget *budget = &holder->status->rollout.budget;
@@ -289,9 +306,14 @@ int32_t budget_for_old(const struct rollout_input *in)
     double others = (double)pods_held(holder) + old.pods - (is_old(own) ? pods_held(own) : 0);
     int32_t fits = MAX(in->own->replicas, to_pods(budget->limit - others - own->terminating));
 
-    /* After a failure, its pods come back as the new ones leave. */
-    if (!is_going_on(holder))
-        return pods_held(holder) > budget->limit - budget->size ? MAX(1, fits) : NO_CEILING;
+    /* Once the trade has stopped, its pods come back as the new ones leave, and then it follows its load. */
+    if (!budget_is_going_on(holder)) {
+        int32_t in_the_way =
+            pods_held(holder) + (holder->status->rollout.step == STEP_BLOCKED ? 0 : own->terminating);
+        bool regains = own->ready < budget->old_pods && in_the_way > 0;
+
+        return regains || pods_held(holder) > budget->limit - budget->size ? MAX(1, fits) : NO_CEILING;
+    }
     if (own->draining)
         return MAX(keeps_last_pod(own), in->own->replicas);
     return MAX(keeps_last_pod(own), MIN(fits, part_of_keep(in, holder, old)));
@@ -301,7 +323,7 @@ int32_t budget_hold(const struct rollout_input *in)
 {
     const struct sibling *holder = budget_holder(in);
 
-    if (!holder || !is_going_on(holder) || !is_old(in->own))
+    if (!holder || !budget_is_going_on(holder) || !is_old(in->own))
         return 0;
     return MIN(in->own->ready, part_of_keep(in, holder, old_side_of(in, holder)));
 }

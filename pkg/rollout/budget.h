@@ -5,7 +5,7 @@
  *
  * Unlike a Deployment's, the new pods get no traffic until their revision is Ready, and then all of it. The
  * pods that serve are fewest around that moment, so it comes when the new revision has half of the pods.
- */
+ * If those cannot carry the load, the rollout is blocked. */
 #pragma once
 
 #include "rollout/input.h"
@@ -19,7 +19,7 @@ int32_t budget_for_new(const struct rollout_input *in, const struct rollout *rol
 
 /* The revisions that a rollout replaces, taken together. */
 struct old_side {
-    int32_t pods;
+    int32_t pods, ready;
     int32_t percent;   /* of the traffic that they still get */
     int32_t last_pods; /* that a Route can reach, and that must therefore stay */
 };
@@ -28,6 +28,8 @@ struct old_side budget_old_side(const struct rollout_input *in);
 
 /* The rest is for an old revision. The sibling whose budget the revision is under, or NULL. */
 const struct sibling *budget_holder(const struct rollout_input *in);
+/* Whether that sibling is trading pods, as opposed to having failed or being blocked. */
+bool budget_is_going_on(const struct sibling *sibling);
 int32_t budget_for_old(const struct rollout_input *in);
 /* The ready pods that it must keep, whatever its load. */
 int32_t budget_hold(const struct rollout_input *in);

@@ -17,23 +17,29 @@ struct sibling {
     bool draining;           /* the ingress may still send it what the Route has taken away */
     bool over_quota;         /* a quota refuses some of its pods */
     int32_t replicas;
-    int32_t created, placed, ready; /* pods that stay; each is a part of the one before */
-    int32_t terminating;
+    int32_t created, placed, ready;      /* pods that stay; each is a part of the one before */
+    int32_t refused;                     /* of those created: no node takes them, and none is promised */
+    int32_t terminating;                 /* within their grace period */
+    msec start_took;                     /* for its slowest ready pod, or 0 */
     const struct rollout_status *status; /* as stored; never NULL */
 };
 
 struct rollout_input {
     const struct sibling *siblings, *own; /* borrowed; sorted by name, and `own` is one of them */
     size_t count;
-    bool incomplete;     /* there are more than MOST_SIBLINGS, and some without traffic are left out */
-    bool settled;        /* the ingress does as the Route's status says */
-    bool gradual;        /* rollout-duration applies */
+    bool incomplete; /* there are more than MOST_SIBLINGS, and some without traffic are left out */
+    bool settled;    /* the ingress does as the Route's status says */
+    bool gradual;    /* rollout-duration applies */
+    bool service_pinned;
     int32_t service_max; /* 0 is none */
 
     /* The rest is about the revision itself. */
     msec now; /* on the wall clock */
     const struct settings *settings;
-    bool started, failing;    /* failing: no pod is ready, and they show why */
+    const char *route_failure;             /* why no Route can give it its traffic, or NULL */
+    const struct standby_request *standby; /* in force, or NULL */
+    msec started_at;                       /* if `started` */
+    bool started, failing;                 /* failing: no pod is ready, and they show why */
     bool given_up;            /* it has lost its pods without ever starting, and stays that way */
     int32_t pods_to_start;    /* that its own settings ask for before it is Ready */
     int32_t service_min, pin; /* its shares of them; 0 and NO_BOUND for none */
@@ -51,6 +57,12 @@ struct rollout_input {
 static inline bool has_moved(const struct rollout_input *in, const struct rollout *rollout)
 {
     return in->own->percent > rollout->from;
+}
+
+/* After this long, a decision has been made on a stable window that holds no second from before. */
+static inline msec time_to_settle(const struct rollout_input *in)
+{
+    return in->settings->stable_window + 2 * DECISION_PERIOD;
 }
 
 /* The percent of the traffic that it must have pods for. */

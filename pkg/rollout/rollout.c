@@ -1,12 +1,14 @@
 #include "rollout/rollout.h"
 
-#include "knative/split.h"
 #include "rollout/budget.h"
 #include "rollout/room.h"
 #include "rollout/warming.h"
 
 /* For a first pod to find a place, once the old pods that had to leave are gone. */
 #define PLACING_PATIENCE (30 * SECOND)
+/* For Knative to move traffic to a Ready revision, which it usually does within a second. */
+#define ROUTING_PATIENCE (30 * SECOND)
+#define FIRST_RETRY (30 * SECOND)
 
 static bool has_budget(const struct rollout *rollout)
 {
@@ -46,16 +48,10 @@ static struct rollout begin(const struct rollout_input *in)
     };
 }
 
-/* By then a decision has been made on a stable window that holds no second from before the traffic came. */
-msec rollout_settles_at(const struct rollout_input *in, const struct rollout *rollout)
-{
-    return rollout->progressed + in->settings->stable_window + 2 * DECISION_PERIOD;
-}
-
 static bool is_over(const struct rollout_input *in, const struct rollout *rollout)
 {
     const struct sibling *own = in->own;
-    bool settled = in->now >= rollout_settles_at(in, rollout);
+    bool settled = in->now >= rollout->progressed + time_to_settle(in);
     bool stalled = settled && in->now >= rollout->progressed + in->settings->progress_deadline;
 
     /* The old revisions go by a failed budget until its pods are gone. */
@@ -64,32 +60,24 @@ static bool is_over(const struct rollout_input *in, const struct rollout *rollou
     /* Before the start it is the activation timeout that ends the wait. */
     if (!in->started)
         return share_due(own) == 0 && own->named;
-    return share_due(own) == 0 || stalled || (rollout->step == STEP_SETTLING && settled);
-}
-
-static int32_t within_bounds(const struct rollout_input *in, int32_t pods)
-{
-    int32_t service_max = in->service_max, max = in->settings->max_scale;
-
-    if (in->pin != NO_BOUND)
-        return in->pin;
-    if (service_max > 0)
-        pods = MIN(pods, share_of(service_max, share_due(in->own)));
-    return max > 0 ? MIN(pods, max) : pods;
+    /* One that was called off before it settled returns its pods within the budget, and does not order them
+     * again for the tail of its averages. */
+    if (share_due(own) == 0)
+        return !has_budget(rollout) || rollout->step == STEP_SETTLING || own->named || stalled ||
+               (pods_held(own) == 0 && (in->demand->allowed == 0 || !in->load_ended));
+    return stalled || (rollout->step == STEP_SETTLING && settled);
 }
 
 static void count_pods(struct rollout *rollout, const struct rollout_input *in)
 {
     bool had_budget = has_budget(rollout);
+    int32_t share = share_due(in->own);
 
     /* While traffic moves, the revisions' averages overlap, and their sum is no longer the load. */
-    if (share_due(in->own) > 0 && (rollout->step == STEP_MEASURING || !has_moved(in, rollout))) {
-        int32_t pods = pods_for_coming_load(in, rollout);
-
-        rollout->pods = pods > 0 ? within_bounds(in, pods) : 0;
-    }
+    if (share > 0 && (rollout->step == STEP_MEASURING || !has_moved(in, rollout)))
+        rollout->pods = pods_for_share(in, coming_worth(in, rollout).all, share);
     if (in->settings->rollout.budgeted)
-        budget_update(rollout, in, within_bounds(in, MAX(in->pods_to_start, in->service_min)));
+        budget_update(rollout, in, within_bounds(in, MAX(in->pods_to_start, in->service_min), share));
     else
         rollout->budget = NO_ROLLOUT_STATUS.rollout.budget;
     if (has_budget(rollout) != had_budget)
@@ -122,21 +110,69 @@ static bool finds_no_place(const struct rollout_input *in, const struct rollout 
 
 static bool has_failed(const struct rollout_input *in, const struct rollout *rollout)
 {
-    if (!has_budget(rollout) || (in->started && budget_old_side(in).percent == 0))
+    if (!has_budget(rollout))
         return false;
     if (share_due(in->own) == 0 || in->given_up)
-        return true;
-    return in->own->ready == 0 &&
-           (rollout->step == STEP_FAILED || in->failing || finds_no_place(in, rollout));
+        return !in->own->draining;
+    if (in->started && budget_old_side(in).percent == 0)
+        return false;
+    if (in->own->ready == 0)
+        return rollout->step == STEP_FAILED || in->failing || finds_no_place(in, rollout);
+    /* Going on with too few pods, as a rollout without a budget does, would break the budget's promise. */
+    return !in->started && rollout->step != STEP_BLOCKED &&
+           in->own->ready < MIN(rollout->budget.new_needs, rollout_pods_to_switch(in, rollout)) &&
+           in->now >= (rollout->step == STEP_FAILED ? rollout->began + in->settings->progress_deadline / 2
+                                                    : rollout_patience_ends(in, rollout));
+}
+
+/* Each try takes a pod from the old revision, so the pause grows to half of the time so far: failures at 40,
+ * 110 and 205 s are tried again at 70, 165 and 307 s. */
+msec rollout_retries_at(const struct rollout *rollout)
+{
+    return rollout->progressed + whole_seconds(MAX(FIRST_RETRY, (rollout->progressed - rollout->began) / 2));
+}
+
+static bool is_overdue(const struct rollout_input *in, const struct rollout *rollout)
+{
+    return in->now >= rollout->began + in->settings->progress_deadline;
+}
+
+/* A pod that is on a node is retried by its kubelet. */
+static bool tries_again(const struct rollout_input *in, const struct rollout *rollout)
+{
+    return share_due(in->own) > 0 && !in->given_up && in->own->placed == 0 &&
+           in->now >= rollout_retries_at(rollout) && !is_overdue(in, rollout);
+}
+
+static bool is_blocked(const struct rollout_input *in, const struct rollout *rollout)
+{
+    const struct budget *budget = &rollout->budget;
+
+    if (!has_budget(rollout) || !rollout->gated || has_moved(in, rollout))
+        return false;
+    return in->route_failure || (in->started ? in->now >= in->started_at + ROUTING_PATIENCE
+                                             : budget->new_needs + budget->old_needs > budget->limit);
+}
+
+/* Traffic is never held on revisions that serve it worse than this one would. If they have ready pods for a
+ * quarter of their load, a quarter of this one's pods will do. Otherwise returns NO_CEILING. */
+static int32_t pods_as_good(const struct rollout_input *in, const struct rollout *rollout)
+{
+    struct worth worth = coming_worth(in, rollout);
+    struct old_side old = budget_old_side(in);
+
+    if (worth.covered >= worth.all && (old.ready > 0 || old.percent == 0))
+        return NO_CEILING;
+    return MAX(1, pods_for_share(in, worth.covered, share_due(in->own)));
 }
 
 int32_t rollout_pods_to_switch(const struct rollout_input *in, const struct rollout *rollout)
 {
-    if (has_budget(rollout))
-        return budget_pods_to_switch(in, rollout);
-    if (in->own->status->room.refusal != REFUSAL_QUOTA)
-        return rollout->pods;
-    return MIN(room_for_own_pods(in), rollout->pods);
+    int32_t pods = has_budget(rollout) ? budget_pods_to_switch(in, rollout) : rollout->pods;
+
+    if (!has_budget(rollout) && in->own->status->room.refusal == REFUSAL_QUOTA)
+        pods = MIN(pods, room_for_own_pods(in));
+    return MIN(pods, pods_as_good(in, rollout));
 }
 
 /* Half the progress deadline, so that Knative does not fail the Revision first. Pods that were ordered
@@ -162,7 +198,9 @@ static enum rollout_step step_before_traffic(const struct rollout_input *in, con
     int32_t least = has_budget(rollout) ? 1 : in->pods_to_start;
 
     if (in->own->ready >= rollout_pods_to_switch(in, rollout))
-        return has_budget(rollout) || in->own->ready >= rollout->pods ? STEP_ROUTING : STEP_SHORT;
+        return has_budget(rollout) || in->own->ready >= MIN(rollout->pods, pods_as_good(in, rollout))
+                   ? STEP_ROUTING
+                   : STEP_SHORT;
     if (in->own->ready >= least && in->now >= rollout_patience_ends(in, rollout))
         return STEP_SHORT;
     return step_while_pods_are_missing(in, rollout);
@@ -172,8 +210,10 @@ static enum rollout_step next_step(const struct rollout_input *in, const struct 
 {
     struct old_side old = budget_old_side(in);
 
-    if (rollout->step == STEP_MEASURING && !load_is_measured(in, rollout))
+    if (rollout->step == STEP_MEASURING && !coming_worth(in, rollout).known)
         return STEP_MEASURING;
+    if (is_blocked(in, rollout))
+        return STEP_BLOCKED;
     if (rollout->gated && !has_moved(in, rollout))
         return step_before_traffic(in, rollout);
     if (has_arrived(in) && (!has_budget(rollout) || old.pods <= old.last_pods))
@@ -185,9 +225,24 @@ static enum rollout_step next_step(const struct rollout_input *in, const struct 
 
 static void enter(struct rollout *rollout, enum rollout_step step, const struct rollout_input *in)
 {
+    msec now = whole_seconds(in->now);
+
     if (step != rollout->step && (step == STEP_SETTLING || step == STEP_FAILED))
-        rollout->progressed = whole_seconds(in->now);
+        rollout->progressed = now;
+    /* No old pod leaves before it is known that the new ones can take the traffic. */
+    if (rollout->gated && (step == STEP_MEASURING || step == STEP_BLOCKED))
+        rollout->budget.keep = rollout->budget.old_pods;
     rollout->step = step;
+}
+
+/* The time for which it was blocked counts against no deadline. If the traffic came all the same, it is as in
+ * a rollback. */
+static void unblock(struct rollout *rollout, const struct rollout_input *in)
+{
+    rollout->step = STEP_WARMING;
+    rollout->gated = !has_moved(in, rollout);
+    rollout->began = rollout->progressed = whole_seconds(in->now);
+    rollout->progress = INT32_MIN;
 }
 
 static struct rollout advance(const struct rollout_input *in)
@@ -199,13 +254,17 @@ static struct rollout advance(const struct rollout_input *in)
 
     if (rollout.step == STEP_NONE || is_over(in, &rollout))
         return NO_ROLLOUT_STATUS.rollout;
-    if (rollout.step == STEP_FAILED && has_failed(in, &rollout))
-        return rollout;
     if (rollout.step == STEP_FAILED) {
-        rollout.step = STEP_WARMING;
+        bool failed = has_failed(in, &rollout);
+
+        if (failed && !tries_again(in, &rollout))
+            return rollout;
+        rollout.step = failed ? STEP_MEASURING : STEP_WARMING;
         rollout.progress = INT32_MIN;
     }
     count_pods(&rollout, in);
+    if (rollout.step == STEP_BLOCKED && !is_blocked(in, &rollout))
+        unblock(&rollout, in);
     note_progress(&rollout, in);
     enter(&rollout, has_failed(in, &rollout) ? STEP_FAILED : next_step(in, &rollout), in);
     return rollout;
@@ -229,13 +288,14 @@ struct rollout_outcome rollout_step(const struct rollout_input *in)
     struct rollout rollout = advance(in);
     enum rollout_step step = rollout.step;
     int32_t percent = in->settings->rollout.warm ? share_due(own) : 0, ceiling = ceiling_of(in, &rollout);
-    bool overdue = in->now >= rollout.began + in->settings->progress_deadline;
+    struct standby_outcome standby = {0};
+    struct standby standby_status = standby_step(in, &standby);
 
     /* Each step of a gradual rollout is not a new one. */
     if (step != STEP_NONE && percent > 0)
         percent = MAX(percent, own->status->percent);
     return (struct rollout_outcome){
-        .status = {percent, rollout, load_to_publish(in), room_to_store(in)},
+        .status = {percent, rollout, load_to_publish(in), room_to_store(in), standby_status},
         .floor = step == STEP_FAILED ? 0 : rollout.pods,
         .hold = budget_hold(in),
         .ceiling = ceiling,
@@ -246,8 +306,8 @@ struct rollout_outcome rollout_step(const struct rollout_input *in)
         .delays_start = step == STEP_SHORT
                             ? own->replicas > own->ready
                             : step != STEP_NONE && step != STEP_ROUTING && step != STEP_SETTLING,
-        .lost = step == STEP_FAILED && share_due(own) > 0 &&
-                (rollout.budget.limit == rollout.budget.size || overdue),
+        .lost = step == STEP_FAILED && share_due(own) > 0 && is_overdue(in, &rollout),
         .abandoned = step == STEP_FAILED && share_due(own) == 0,
+        .standby = standby,
     };
 }

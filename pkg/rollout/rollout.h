@@ -2,7 +2,7 @@
  * make way. The only state is what their statuses have stored. */
 #pragma once
 
-#include "rollout/input.h"
+#include "rollout/standby.h"
 
 struct rollout_outcome {
     struct rollout_status status; /* to store; the step is STEP_NONE unless the revision gains traffic */
@@ -13,6 +13,7 @@ struct rollout_outcome {
     bool delays_start;            /* it must not become Ready yet */
     bool lost;                    /* a budgeted rollout has failed, and cannot succeed any more */
     bool abandoned;               /* the Route has turned away from a budgeted rollout */
+    struct standby_outcome standby;
 };
 
 struct rollout_outcome rollout_step(const struct rollout_input *in);
@@ -21,5 +22,5 @@ struct rollout_outcome rollout_step(const struct rollout_input *in);
 int32_t rollout_pods_to_switch(const struct rollout_input *in, const struct rollout *rollout);
 /* When it stops waiting for them. */
 msec rollout_patience_ends(const struct rollout_input *in, const struct rollout *rollout);
-/* When the revision, once it has its traffic, is left to its own samples. */
-msec rollout_settles_at(const struct rollout_input *in, const struct rollout *rollout);
+/* When a failed rollout that has no pod left orders one again. */
+msec rollout_retries_at(const struct rollout *rollout);

@@ -10,7 +10,9 @@
 
 static int32_t pods_ahead_of_load(const struct rollout_input *in)
 {
-    return MAX(MAX(in->service_min, in->pin), in->own->status->rollout.pods);
+    const struct rollout_status *stored = in->own->status;
+
+    return MAX(MAX(in->service_min, in->pin), MAX(stored->rollout.pods, stored->standby.pods));
 }
 
 /* The pods that stay on order although they are refused, as they would without kpad. */
@@ -23,7 +25,7 @@ static int32_t essential_pods(const struct rollout_input *in)
         return 1;
     if (rollout->step != STEP_NONE)
         return MAX(in->started, in->pods_to_start);
-    return MAX(1, MAX(for_load, in->pods_to_start));
+    return MAX(share_due(in->own) > 0 || !in->started, MAX(for_load, in->pods_to_start));
 }
 
 static int32_t room_taken(const struct sibling *sibling)
@@ -45,11 +47,29 @@ static bool awaits_traffic(const struct sibling *sibling)
     return sibling->percent == 0 && sibling->coming > 0;
 }
 
+int32_t pods_refused(const struct sibling *sibling)
+{
+    if (sibling->over_quota && sibling->created < sibling->replicas)
+        return sibling->replicas - sibling->created + sibling->refused;
+    return MAX(0, sibling->refused - MAX(0, sibling->created - sibling->replicas));
+}
+
 static enum refusal refusal_of(const struct sibling *sibling)
 {
     if (sibling->over_quota && sibling->created < sibling->replicas)
         return REFUSAL_QUOTA;
-    return sibling->placed < MIN(sibling->created, sibling->replicas) ? REFUSAL_NODES : REFUSAL_NONE;
+    return pods_refused(sibling) > 0 ? REFUSAL_NODES : REFUSAL_NONE;
+}
+
+/* No Route can turn to a failed Revision, so a standby of which no pod finds a node would prevent the very
+ * rollback that it is for. */
+static bool fails_revision(const struct rollout_input *in, enum refusal refusal)
+{
+    const struct sibling *own = in->own;
+
+    return refusal == REFUSAL_QUOTA ||
+           (refusal == REFUSAL_NODES && in->started && own->status->standby.percent > 0 &&
+            own->percent == 0 && own->placed == 0);
 }
 
 /* Ordering the refused pods again makes the Revision not Ready for a moment, so it waits until the Route has
@@ -69,7 +89,7 @@ int32_t room_for_own_pods(const struct rollout_input *in)
     int32_t essential = essential_pods(in);
     int32_t fits = MAX(MIN(own->placed, own->replicas), room->pods - room_of_siblings(in));
 
-    if (room->refusal == REFUSAL_QUOTA && !may_try_again(in, room))
+    if (fails_revision(in, room->refusal) && !may_try_again(in, room))
         return MAX(essential, fits);
     /* Once a pod is ready, the others may wait for a node, and so make a cluster autoscaler add one. */
     if (room->refusal == REFUSAL_NODES && !in->started && own->ready == 0 && own->placed >= essential)
@@ -94,7 +114,7 @@ struct room room_to_store(const struct rollout_input *in)
     room.pods = MAX(room.pods, taken);
     /* Believe a lower count only if the revision can lower its own replicas; or else its siblings would pay.
      */
-    if (refusal == REFUSAL_QUOTA && own->replicas > essential_pods(in)) {
+    if (fails_revision(in, refusal) && own->replicas > essential_pods(in)) {
         room.pods = taken;
         if (now >= room.retry)
             room.retry = now + MIN(LONGEST_RETRY, MAX(FIRST_RETRY, now - room.since));

@@ -2,32 +2,66 @@
 
 #include <float.h>
 
+#include "knative/split.h"
+
 /* A sibling's owner may be restarting, or may not be kpad at all. */
 #define MEASURING_PATIENCE (10 * SECOND)
 #define CHANGE_WORTH_A_WRITE 0.1
+/* The most times that the work may exceed what the pods finish. The estimate divides by a difference of
+ * averages, which is mostly noise beyond this. */
+#define MOST_OVERLOAD 4
 
 static double rounded_up(double amount)
 {
     return fmin(ceil(amount * 1000) / 1000, FLT_MAX);
 }
 
+/* The concurrency that the arriving requests would have if none of them waited. Pods that are full finish
+ * what arrives, less the growth of the queue. If 6 requests arrive each second at 2 slots and the queue grows
+ * by 4, the slots finish 2, and the work is 2 x 6 / 2 = 6. Without a ready pod nothing shows how long a
+ * request takes. */
+static double arriving_work(const struct rollout_input *in, struct load load)
+{
+    const struct settings *settings = in->settings;
+    double slots = (double)in->own->ready * settings->container_concurrency, rps = load.of[SIGNAL_RPS];
+    double rise =
+        in->demand->panic_load.of[SIGNAL_CONCURRENCY] - in->demand->stable_load.of[SIGNAL_CONCURRENCY];
+    double growth = 2 * rise / fmax(1, in_seconds(settings->stable_window - settings->panic_window));
+    double overload = growth > 0 && rps > 0 ? rps / fmax(rps - growth, rps / MOST_OVERLOAD) : 1;
+
+    if (in->own->ready > 0 && slots == 0)
+        return load.of[SIGNAL_CONCURRENCY];
+    return fmin(load.of[SIGNAL_CONCURRENCY], slots * overload);
+}
+
 struct published_load present_load(const struct rollout_input *in)
 {
     const struct settings *settings = in->settings;
+    const struct demand *demand = in->demand;
     const struct sibling *own = in->own;
     /* The stable window of a revision that has only just got its traffic is mostly from before. */
-    bool rising = in->demand->panicking || own->status->rollout.step != STEP_NONE;
-    struct load load =
-        rising ? load_max(in->demand->stable_load, in->demand->panic_load) : in->demand->stable_load;
-    bool has_slots = settings->metric == METRIC_CONCURRENCY && isfinite(settings->capacity);
+    bool rising = demand->panicking || own->status->rollout.step != STEP_NONE;
+    struct load load = rising ? load_max(demand->stable_load, demand->panic_load) : demand->stable_load;
+    bool by_rps = settings->metric == METRIC_RPS;
+    double work = arriving_work(in, load), pods = demand->allowed;
+
+    if (!by_rps && work < load.of[SIGNAL_CONCURRENCY])
+        pods = fmin(pods, fmax(own->ready, ceil(pods * work / load.of[SIGNAL_CONCURRENCY])));
+
+    /* A panic keeps asking for the pods of its peak, so the target may tell better how many it needs now. */
+    double needed =
+        settings->signals ? pods : fmin(pods, (by_rps ? load.of[SIGNAL_RPS] : work) / settings->target);
 
     return (struct published_load){
         .given = true,
         .served = own->percent > 0 || own->status->load.served,
-        .concurrency = rounded_up(load.of[SIGNAL_CONCURRENCY]),
+        .concurrency = rounded_up(work),
         .rps = rounded_up(load.of[SIGNAL_RPS]),
-        .pods = in->demand->allowed,
-        .slots = has_slots ? rounded_up(in->demand->allowed * settings->capacity) : 0,
+        .pods = to_pods(pods),
+        .slots = !by_rps && isfinite(settings->capacity) ? rounded_up(pods * settings->capacity) : 0,
+        .uncovered = own->ready == 0       ? 1
+                     : needed > own->ready ? ceil(100 - 100.0 * own->ready / needed) / 100
+                                           : 0,
     };
 }
 
@@ -39,7 +73,7 @@ static bool is_near(double a, double b)
 static bool is_asked_for_load(const struct rollout_input *in)
 {
     FOR_EACH_SIBLING (sibling, in)
-        if (sibling->status->rollout.step != STEP_NONE ||
+        if (sibling->status->rollout.step != STEP_NONE || sibling->status->standby.percent > 0 ||
             (sibling->status->room.refusal != REFUSAL_NONE && in->own->coming == 0))
             return true;
     return false;
@@ -64,30 +98,10 @@ struct published_load load_to_publish(const struct rollout_input *in)
 
     struct published_load load = present_load(in);
     bool same = stored->given && stored->served == load.served && stored->pods == load.pods &&
-                is_near(stored->concurrency, load.concurrency) && is_near(stored->rps, load.rps);
+                is_near(stored->concurrency, load.concurrency) && is_near(stored->rps, load.rps) &&
+                fabs(stored->uncovered - load.uncovered) <= CHANGE_WORTH_A_WRITE;
 
     return same ? *stored : load;
-}
-
-/* Once the traffic has moved, the Route no longer tells who had it. */
-static bool gives_load(const struct rollout_input *in, const struct rollout *rollout,
-                       const struct sibling *sibling)
-{
-    return (sibling->percent > 0 || has_moved(in, rollout)) &&
-           (pods_held(sibling) > 0 || sibling->status->load.given);
-}
-
-static bool patience_is_over(const struct rollout_input *in, const struct rollout *rollout)
-{
-    return in->now >= rollout->began + MEASURING_PATIENCE;
-}
-
-bool load_is_measured(const struct rollout_input *in, const struct rollout *rollout)
-{
-    FOR_EACH_SIBLING (sibling, in)
-        if (gives_load(in, rollout, sibling) && !sibling->status->load.given)
-            return patience_is_over(in, rollout);
-    return true;
 }
 
 /* In pods of the revision that has these settings. */
@@ -106,22 +120,55 @@ static double pods_worth(const struct published_load *load, const struct setting
     return amount > 0 ? fmax(pods, DBL_EPSILON) : pods;
 }
 
-int32_t pods_for_coming_load(const struct rollout_input *in, const struct rollout *rollout)
+struct worth own_worth(const struct rollout_input *in)
+{
+    struct published_load load = present_load(in);
+    double pods = pods_worth(&load, in->settings);
+
+    return (struct worth){pods, pods, load.rps, .known = true};
+}
+
+struct worth with_siblings(const struct rollout_input *in, struct worth worth, bool moved, msec asked_at)
+{
+    FOR_EACH_SIBLING (sibling, in) {
+        const struct published_load *load = &sibling->status->load;
+        bool awaited = !load->given && in->now < asked_at + MEASURING_PATIENCE;
+        double pods = load->given ? pods_worth(load, in->settings) : awaited ? 0 : sibling->ready;
+
+        if ((sibling->percent == 0 && !moved) || (pods_held(sibling) == 0 && !load->given))
+            continue;
+        worth.all += pods;
+        worth.covered += pods * fmax(0, 1 - load->uncovered);
+        worth.rps += load->rps;
+        worth.stuck |= sibling->ready == 0 && load->rps > 0;
+        worth.known &= !awaited;
+    }
+    return worth;
+}
+
+struct worth coming_worth(const struct rollout_input *in, const struct rollout *rollout)
+{
+    struct worth own = rollout->from > 0 ? own_worth(in) : (struct worth){.known = true};
+
+    return with_siblings(in, own, has_moved(in, rollout), rollout->began);
+}
+
+int32_t pods_for_share(const struct rollout_input *in, double worth, int32_t percent)
 {
     const struct settings *settings = in->settings;
-    struct published_load own_load = present_load(in);
-    double worth = rollout->from > 0 ? pods_worth(&own_load, settings) : 0;
+    double pods = ceil(worth * percent / 100);
 
-    FOR_EACH_SIBLING (sibling, in) {
-        if (!gives_load(in, rollout, sibling))
-            continue;
-        if (sibling->status->load.given)
-            worth += pods_worth(&sibling->status->load, settings);
-        else if (patience_is_over(in, rollout))
-            worth += sibling->ready;
-    }
+    return pods > 0
+               ? within_bounds(in, to_pods(fmax(pods, settings->activation_scale) + settings->spare_scale),
+                               percent)
+               : 0;
+}
 
-    double pods = ceil(worth * share_due(in->own) / 100);
-
-    return pods > 0 ? to_pods(fmax(pods, settings->activation_scale) + settings->spare_scale) : 0;
+int32_t within_bounds(const struct rollout_input *in, int32_t pods, int32_t percent)
+{
+    if (in->pin != NO_BOUND)
+        return in->pin;
+    if (in->service_max > 0)
+        pods = MIN(pods, share_of(in->service_max, percent));
+    return in->settings->max_scale > 0 ? MIN(pods, in->settings->max_scale) : pods;
 }

@@ -111,6 +111,10 @@ static void check_budget(const struct review *review)
         findings_report(review->findings, FINDING_ERROR, surge,
                         "%s and %s are both 0, so no pod could be replaced; both are ignored", surge,
                         unavailable);
+    if (rollout->budgeted && rollout->standby > 0 && annotation_of(review, SET_STANDBY))
+        contradict(review, FINDING_WARNING, SET_STANDBY, "gives way to",
+                   surge ? SET_MAX_SURGE : SET_MAX_UNAVAILABLE,
+                   "a revision that is replaced within a budget keeps no pods");
     if (rollout->max_unavailable.percent && rollout->max_unavailable.amount > 100)
         findings_report(review->findings, FINDING_WARNING, unavailable,
                         "%s: \"%d%%\" is more than all the pods; it counts as 100%%", unavailable,

@@ -65,6 +65,25 @@ static void resolve_rollout(struct settings *settings, const struct setting_valu
     rollout->max_unavailable = portion_of(settings, values, SET_MAX_UNAVAILABLE);
     rollout->budgeted = given && (rollout->max_surge.amount > 0 || rollout->max_unavailable.amount > 0);
     rollout->warm = rollout->budgeted || values[SET_ROLLOUT].number != 0;
+    rollout->standby = (msec)values[SET_STANDBY].number;
+    rollout->always_schedulable = values[SET_ALWAYS_SCHEDULABLE].number != 0;
+}
+
+static int32_t pods_of(struct portion portion, int32_t size, int rounding)
+{
+    return portion.percent ? (int32_t)MIN(INT32_MAX, ((int64_t)size * portion.amount + rounding) / 100)
+                           : portion.amount;
+}
+
+int32_t rollout_surge(const struct rollout_settings *settings, int32_t size)
+{
+    return pods_of(settings->max_surge, size, 99);
+}
+
+int32_t rollout_fewest_ready(const struct rollout_settings *settings, int32_t size)
+{
+    return MAX(0,
+               size - MAX(rollout_surge(settings, size) == 0, pods_of(settings->max_unavailable, size, 0)));
 }
 
 void settings_resolve(struct settings *settings, const struct cluster_settings *cluster,

@@ -1,4 +1,4 @@
-/* A Service's minimum, maximum and pin at one moment. */
+/* A Service's minimum, maximum and pin at one moment, and its standby. */
 #pragma once
 
 #include "base/times.h"
@@ -12,4 +12,13 @@ struct service_bounds {
     msec next_change;                  /* wall time, after now, before which none of this changes; or NEVER */
     /* The revision whose annotation sets each, or NULL for the Service's own. Borrowed from the settings. */
     const char *min_from, *max_from, *pin_from;
+};
+
+#define LONGEST_REVISION_NAME 63
+
+/* What service-standby asks for. */
+struct standby_request {
+    char revision[LONGEST_REVISION_NAME + 1];
+    int32_t percent; /* 0 for none */
+    msec ends;       /* wall time, or NEVER */
 };

@@ -14,6 +14,7 @@ struct count {
 struct layer {
     struct count min, max, pin;
     struct schedule *schedule;
+    struct standby_request standby;
 };
 
 struct service_settings {
@@ -73,6 +74,16 @@ static struct schedule *read_schedule(struct pairs annotations, const struct fin
     return schedule;
 }
 
+static struct standby_request read_standby(struct pairs annotations, const struct findings *findings)
+{
+    struct count count = read_count(SET_SERVICE_STANDBY, annotations, findings);
+    struct standby_request standby = {.percent = MAX(0, count.pods), .ends = count.ends};
+    const char *text = setting_given(SET_SERVICE_STANDBY, ON_SERVICE, annotations).value;
+    if (standby.percent > 0)
+        memcpy(standby.revision, text, strcspn(text, "="));
+    return standby;
+}
+
 static void check_keys(struct pairs annotations, const struct findings *findings)
 {
     for (size_t i = 0; i < annotations.count; i++) {
@@ -90,6 +101,7 @@ static struct layer read_layer(struct pairs annotations, const struct findings *
     layer.max = read_count(SET_SERVICE_MAX, annotations, findings);
     layer.schedule = read_schedule(annotations, findings);
     layer.pin = read_count(SET_SERVICE_PIN, annotations, findings);
+    layer.standby = read_standby(annotations, findings);
     if (layer.max.pods > 0 && layer.min.pods > layer.max.pods) {
         const char *key = setting_table[SET_SERVICE_MIN].keys[ON_SERVICE].name;
         findings_report(findings, FINDING_WARNING, key, "%s \"%d\" is above %s \"%d\"; the maximum wins", key,
@@ -101,7 +113,7 @@ static struct layer read_layer(struct pairs annotations, const struct findings *
 static bool sets_a_bound(const struct layer *layer)
 {
     return layer->min.pods != NO_BOUND || layer->max.pods > 0 || layer->pin.pods != NO_BOUND ||
-           layer->schedule;
+           layer->schedule || layer->standby.percent > 0;
 }
 
 static struct service_settings *settings_of(struct layer own, struct layer template, const char *revision)
@@ -177,7 +189,8 @@ static void apply_schedule(const struct service_settings *settings, msec wall, s
 
 struct service_bounds service_bounds_at(const struct service_settings *settings, msec wall)
 {
-    static const struct layer EMPTY = {{NO_BOUND, NEVER}, {NO_BOUND, NEVER}, {NO_BOUND, NEVER}, NULL};
+    static const struct layer EMPTY = {
+        .min = {NO_BOUND, NEVER}, .max = {NO_BOUND, NEVER}, .pin = {NO_BOUND, NEVER}};
     const struct layer *own = settings ? &settings->own : &EMPTY;
     const struct layer *template = settings ? &settings->template : &EMPTY;
     const char *revision = settings ? settings->revision : NULL;
@@ -199,4 +212,11 @@ struct service_bounds service_bounds_at(const struct service_settings *settings,
     if (settings)
         apply_schedule(settings, wall, &bounds);
     return bounds;
+}
+
+const struct standby_request *service_standby(const struct service_settings *settings)
+{
+    if (settings && settings->own.standby.percent > 0)
+        return &settings->own.standby;
+    return settings && settings->template.standby.percent > 0 ? &settings->template.standby : NULL;
 }

@@ -20,3 +20,5 @@ void service_settings_free(struct service_settings *settings); /* accepts NULL *
 
 /* Pure. Accepts NULL. */
 struct service_bounds service_bounds_at(const struct service_settings *settings, msec wall);
+/* NULL if there is none; it may have ended. Borrowed. Accepts NULL. */
+const struct standby_request *service_standby(const struct service_settings *settings);

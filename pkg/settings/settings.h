@@ -51,7 +51,9 @@ enum setting {
     SET_ROLLOUT,
     SET_MAX_SURGE,
     SET_MAX_UNAVAILABLE,
+    SET_STANDBY,
     SET_PROGRESS_DEADLINE,
+    SET_ALWAYS_SCHEDULABLE,
     SET_ACTIVATION_BUFFER,
     SET_PENDING_PERIOD,
     SET_SERVICE_CONDITIONS,
@@ -79,7 +81,14 @@ struct portion {
 struct rollout_settings {
     bool warm, budgeted; /* a budget is warm too */
     struct portion max_surge, max_unavailable;
+    msec standby;            /* 0 is off */
+    bool always_schedulable; /* a pod that finds no node will get one */
 };
+
+/* For a Service of `size` pods. The surge is rounded up and the unavailable pods down, as on a Deployment:
+ * with 25% for both, 10 pods have a surge of 3, and 8 must be ready. */
+int32_t rollout_surge(const struct rollout_settings *settings, int32_t size);
+int32_t rollout_fewest_ready(const struct rollout_settings *settings, int32_t size);
 
 struct settings {
     bool other_class;              /* the revision is not kpad's to scale */

@@ -172,11 +172,19 @@ const struct setting_row setting_table[ROW_COUNT] = {
         {OWN_ANNOTATION("rollout-max-unavailable", AT_LEAST(0))},
         TYPE_PORTION, NULL, "1",
         "The ready pods that a rollout may do without, up to 100%. It is 25% if only the key above is set."},
+    [SET_STANDBY] = {
+        {OWN_CONFIG("rollout-standby", AT_LEAST(0)), OWN_ANNOTATION("rollout-standby", AT_LEAST(0))},
+        TYPE_DURATION, "0s", "10m",
+        "How long a revision that has lost traffic keeps the pods for it, in case of a rollback."},
     [SET_PROGRESS_DEADLINE] = {
         {[IN_CONFIG_DEPLOYMENT] = {"progress-deadline", "progressDeadline", ABOVE(0), false},
          [ON_REVISION] = {SERVING_PREFIX "progress-deadline", NULL, AT_LEAST(0), false}},
         TYPE_SECONDS, "600s", "120s",
         "How long pods have to become ready."},
+    [SET_ALWAYS_SCHEDULABLE] = {
+        {[IN_CONFIG_DEPLOYMENT] = {"pod-is-always-schedulable", NULL, ANY, false}},
+        TYPE_BOOL, "false", "true",
+        "Whether a pod that finds no node is about to get one, so that a rollout waits for it."},
     [SET_ACTIVATION_BUFFER] = {
         {OWN_CONFIG("activation-timeout-buffer", AT_LEAST(0))},
         TYPE_DURATION, "30s", "1m",
@@ -210,6 +218,10 @@ const struct setting_row setting_table[ROW_COUNT] = {
         {SERVICE_ANNOTATION("service-pinned-scale", AT_LEAST(0))},
         TYPE_COUNT_UNTIL, NULL, "4 until 2030-01-02T15:00:00Z",
         "Gives the Service this many pods in all, whatever its load and other bounds; 0 stops it."},
+    [SET_SERVICE_STANDBY] = {
+        {SERVICE_ANNOTATION("service-standby", FROM_TO(1, 100))},
+        TYPE_STANDBY, NULL, "shop-00007=100%",
+        "Keeps that revision sized for that share of the Service's load, whatever traffic it has."},
 };
 /* clang-format on */
 

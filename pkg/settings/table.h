@@ -9,6 +9,7 @@ enum service_setting {
     SET_SERVICE_MAX,
     SET_SERVICE_SCHEDULE,
     SET_SERVICE_PIN,
+    SET_SERVICE_STANDBY,
     ROW_COUNT,
 };
 
@@ -32,6 +33,7 @@ enum setting_type {
     TYPE_PORTION, /* a whole number, with or without % */
     TYPE_GOAL,
     TYPE_COUNT_UNTIL,
+    TYPE_STANDBY,  /* its number is the percent */
     TYPE_SCHEDULE, /* read by schedule_parse, not by setting_parse */
 };
 

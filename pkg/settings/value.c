@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/parse.h"
+#include "settings/service_bounds.h"
 #include "settings/signals.h"
 #include "settings/table.h"
 
@@ -116,15 +117,24 @@ static bool read_portion(const char *text, struct setting_value *value)
     return copy_part(&amount, text, length - value->percent) && read_integer(amount.text, &value->number);
 }
 
-static bool read_count_until(const char *text, struct setting_value *value)
+static bool read_count_until(const char *text, const char *unit, struct setting_value *value)
 {
     static const char until[] = " until ";
     const char *end = strstr(text, until);
+    size_t digits = strspn(text, "+-" DIGITS);
     struct part count;
     value->time = NEVER;
-    return copy_part(&count, text, end ? (size_t)(end - text) : strlen(text)) &&
-           read_integer(count.text, &value->number) &&
+    return has_prefix(text + digits, unit) &&
+           text + digits + strlen(unit) == (end ? end : strchr(text, '\0')) &&
+           copy_part(&count, text, digits) && read_integer(count.text, &value->number) &&
            (!end || parse_timestamp(end + strlen(until), &value->time));
+}
+
+static bool read_standby(const char *text, struct setting_value *value)
+{
+    size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz-." DIGITS);
+    return length > 0 && length <= LONGEST_REVISION_NAME && text[length] == '=' &&
+           read_count_until(text + length + 1, "%", value);
 }
 
 static bool read_value(enum setting_type type, enum setting_place place, const char *text,
@@ -173,7 +183,9 @@ static bool read_value(enum setting_type type, enum setting_place place, const c
     case TYPE_PORTION:
         return read_portion(text, value);
     case TYPE_COUNT_UNTIL:
-        return read_count_until(text, value);
+        return read_count_until(text, "", value);
+    case TYPE_STANDBY:
+        return read_standby(text, value);
     case TYPE_SCHEDULE:
         break;
     }
@@ -244,6 +256,8 @@ void setting_put_valid(struct buf *out, int row, enum setting_place place)
         [TYPE_ROLLOUT] = {"warm or off", ""},
         [TYPE_PORTION] = {"a whole number", ", alone or followed by %"},
         [TYPE_COUNT_UNTIL] = {"a whole number", ", alone or followed by until and an RFC 3339 time"},
+        [TYPE_STANDBY] = {"REVISION=PERCENT% with a percentage",
+                          ", alone or followed by until and an RFC 3339 time"},
         [TYPE_SCHEDULE] = {"windows of DAYS HH:MM-HH:MM ZONE min=N max=N, with ; between them", ""},
     };
     _Static_assert(COUNT_OF(phrases) == TYPE_SCHEDULE + 1, "each type has a phrase");

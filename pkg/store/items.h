@@ -68,8 +68,8 @@ struct revision_state {
     };
     struct pod **pods; /* owned */
     uint32_t pod_count;
-    uint32_t pod_changes; /* so far; it wraps */
-    struct route_link *links;
+    uint32_t pod_changes;                     /* so far; it wraps */
+    struct route_link *links, *standby_links; /* the latter from Routes whose service-standby names it */
     struct configuration *configuration;
     struct revision_state *sibling_prev, *sibling_next;
 
@@ -110,6 +110,7 @@ struct service_state {
     msec bounds_at;
     struct route_link *links;
     size_t link_count;
+    struct route_link standby; /* its `state` is NULL without a service-standby */
 };
 
 /* A pod that was asked for its load. */

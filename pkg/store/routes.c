@@ -54,6 +54,23 @@ static void rerank(struct store *store, struct configuration *configuration, con
         queue_members(store, configuration);
 }
 
+static void link_standby(struct store *store, struct service_state *service)
+{
+    const struct standby_request *request = service_standby(service->settings);
+    struct route_link *link = &service->standby;
+
+    if (link->state) {
+        DL_DELETE(link->state->standby_links, link);
+        queue_target(store, link);
+    }
+    *link = (struct route_link){.from = service};
+    if (request && service->route) {
+        link->state = store_ensure_revision(store, key_beside(&service->item, request->revision).text);
+        DL_APPEND(link->state->standby_links, link);
+        queue_target(store, link);
+    }
+}
+
 /* `edited` is a revision whose annotations changed, or NULL. */
 static void refresh_routes(struct store *store, const struct route_link *links,
                            const struct revision_state *edited)
@@ -63,6 +80,7 @@ static void refresh_routes(struct store *store, const struct route_link *links,
 
         if (!service_source_refresh(service, edited && edited == service->source))
             continue;
+        link_standby(store, service);
         store_enqueue(store, &service->item);
         for (size_t i = 0; i < service->link_count; i++)
             queue_target(store, &service->links[i]);
@@ -161,6 +179,7 @@ void routes_route_changed(struct store *store, struct service_state *service, bo
             rerank(store, named->configuration, NULL, named);
     }
     service_source_refresh(service, annotations_changed);
+    link_standby(store, service);
 }
 
 /* A revision that only a tag names has no part in a Service's bounds. */

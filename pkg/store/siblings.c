@@ -31,11 +31,13 @@ static const struct route_link *links_as_latest(const struct revision_state *sta
     return is_newest(state) ? state->configuration->links : NULL;
 }
 
-/* Those, and the Routes that name the revision. One that does both comes twice. */
-#define FOR_EACH_ROUTE(link, state)                                                                    \
-    for (int pass = 0; pass < 2; pass++)                                                               \
-        for (const struct route_link *(link) = pass ? links_as_latest(state) : (state)->links; (link); \
-             (link) = (link)->next)
+/* Those, the Routes that name the revision, and those that it stands by for. One may come more than once. */
+#define FOR_EACH_ROUTE(link, state)                                                  \
+    for (int pass = 0; pass < 3; pass++)                                             \
+        for (const struct route_link *(link) = pass == 0   ? (state)->links          \
+                                               : pass == 1 ? links_as_latest(state)  \
+                                                           : (state)->standby_links; \
+             (link); (link) = (link)->next)
 
 static bool is_named(const struct revision_state *state)
 {
@@ -77,6 +79,7 @@ static void find_siblings(struct siblings *siblings, const struct store *store, 
                                       store, key_beside(&state->item, traffic->items[i].revision).text));
     }
     FOR_EACH_ROUTE (link, state) {
+        add_sibling(siblings, link->from->standby.state);
         for (size_t i = 0; i < link->from->link_count; i++) {
             const struct route_link *target = &link->from->links[i];
 
@@ -121,25 +124,33 @@ static int32_t percent_asked(const struct route *route, const char *name, const 
     return percent;
 }
 
-static void add_pods(struct sibling *sibling, const struct revision_state *state)
+static void add_pods(struct sibling *sibling, const struct revision_state *state, const struct facts *facts)
 {
     for (size_t i = 0; state->autoscaler && i < state->pod_count; i++) {
         const struct pod *pod = state->pods[i];
-        bool stays = pod->state != POD_TERMINATING;
+        bool stays = pod->state != POD_TERMINATING, homeless = pod->cause == CAUSE_UNSCHEDULABLE;
 
-        if (pod->state == POD_ENDED || !revision_has_pod(state, pod))
+        if (!pod_takes_room(pod, facts->now.wall) || !revision_has_pod(state, pod))
             continue;
         sibling->created += stays;
-        sibling->placed += stays && pod->cause != CAUSE_UNSCHEDULABLE;
+        sibling->placed += stays && !homeless && !pod->gated;
+        sibling->refused += homeless && !facts->settings->rollout.always_schedulable;
         sibling->ready += pod->state == POD_READY;
         sibling->terminating += !stays;
+        if (pod->start_took <= facts->settings->progress_deadline)
+            sibling->start_took = MAX(sibling->start_took, pod->start_took);
     }
 }
 
-/* Among several Routes, the largest percent counts. */
-static struct sibling describe(const struct revision_state *state, bool own, bool *settled)
+static const char *latest_of(const struct revision_state *state)
 {
-    const char *latest = is_newest(state) ? state->revision->configuration : NULL;
+    return is_newest(state) ? state->revision->configuration : NULL;
+}
+
+/* Among several Routes, the largest percent counts. */
+static struct sibling describe(const struct revision_state *state, bool own, const struct facts *facts,
+                               bool *settled)
+{
     struct sibling sibling = {
         .name = state->item.name,
         .named = is_named(state),
@@ -150,10 +161,11 @@ static struct sibling describe(const struct revision_state *state, bool own, boo
 
     FOR_EACH_ROUTE (link, state) {
         sibling.percent = MAX(sibling.percent, route_percent(link->from->route, sibling.name));
-        sibling.coming = MAX(sibling.coming, percent_asked(link->from->route, sibling.name, latest));
+        sibling.coming =
+            MAX(sibling.coming, percent_asked(link->from->route, sibling.name, latest_of(state)));
         *settled &= link->from->route->settled;
     }
-    add_pods(&sibling, state);
+    add_pods(&sibling, state, facts);
     return sibling;
 }
 
@@ -162,6 +174,43 @@ static bool is_still_claimed(const struct revision_state *state)
 {
     return state->revision && state->revision->routing_state == ROUTING_ACTIVE &&
            conditions_true(state->revision->object.conditions, CONDITION_READY);
+}
+
+static bool quotes(const char *message, const char *name)
+{
+    for (const char *at = strchr(message, '"'); name && at; at = strchr(at + 1, '"'))
+        if (has_prefix(at + 1, name) && at[1 + strlen(name)] == '"')
+            return true;
+    return false;
+}
+
+/* Why no Route can give the revision its traffic, or NULL. A Route that only waits for this revision can. */
+static const char *route_failure(const struct revision_state *state)
+{
+    const char *failure = NULL, *name = state->item.name, *latest = latest_of(state);
+
+    FOR_EACH_ROUTE (link, state) {
+        if (percent_asked(link->from->route, name, latest) == 0)
+            continue;
+        failure = link->from->route->failure;
+        if (!*failure || quotes(failure, name) || quotes(failure, latest))
+            return NULL;
+    }
+    return failure;
+}
+
+/* The largest that is in force, or NULL. */
+static const struct standby_request *standby_asked(const struct revision_state *state, msec wall)
+{
+    const struct standby_request *largest = NULL;
+
+    for (const struct route_link *link = state->standby_links; link; link = link->next) {
+        const struct standby_request *request = service_standby(link->from->settings);
+
+        if (wall < request->ends && (!largest || request->percent > largest->percent))
+            largest = request;
+    }
+    return largest;
 }
 
 static int by_name(const void *a, const void *b)
@@ -173,7 +222,10 @@ static int by_name(const void *a, const void *b)
 struct rollout_input siblings_gather(struct sibling room[MOST_SIBLINGS], const struct store *store,
                                      struct revision_state *state, const struct facts *facts)
 {
-    bool orders_ahead = (facts->settings->rollout.warm && is_named(state)) || facts->routes.min.route ||
+    const struct rollout_settings *settings = &facts->settings->rollout;
+    const struct standby_request *standby = standby_asked(state, facts->now.wall);
+    bool orders_ahead = ((settings->warm || settings->standby > 0) && is_named(state)) || standby ||
+                        state->autoscaler->rollout->standby.had > 0 || facts->routes.min.route ||
                         facts->routes.pin.route;
     struct siblings siblings;
 
@@ -184,20 +236,26 @@ struct rollout_input siblings_gather(struct sibling room[MOST_SIBLINGS], const s
         return (struct rollout_input){0};
     qsort((void *)siblings.states, siblings.count, sizeof(struct revision_state *), by_name);
 
-    struct rollout_input in = {
-        .siblings = room, .count = siblings.count, .incomplete = siblings.incomplete, .settled = true};
+    struct rollout_input in = {.siblings = room,
+                               .count = siblings.count,
+                               .incomplete = siblings.incomplete,
+                               .settled = true,
+                               .route_failure = route_failure(state),
+                               .standby = standby};
 
     for (size_t i = 0; i < siblings.count; i++) {
-        room[i] = describe(siblings.states[i], siblings.states[i] == state, &in.settled);
+        room[i] = describe(siblings.states[i], siblings.states[i] == state, facts, &in.settled);
         in.own = siblings.states[i] == state ? &room[i] : in.own;
     }
     for (size_t i = 0; i < siblings.count; i++)
         room[i].draining = !in.settled && room[i].percent == 0 && is_still_claimed(siblings.states[i]);
     FOR_EACH_ROUTE (link, state) {
-        int32_t max = routes_bounds(link->from, facts->now.wall)->max;
+        const struct service_bounds *bounds = routes_bounds(link->from, facts->now.wall);
+        int32_t max = bounds->max;
 
         in.service_max =
             max != NO_BOUND && (in.service_max == 0 || max < in.service_max) ? max : in.service_max;
+        in.service_pinned |= bounds->pin != NO_BOUND;
         /* Knative moves traffic gradually only towards the latest revision. */
         in.gradual |= link->configuration && (link->from->route->gradual || store_routes_are_gradual(store));
     }

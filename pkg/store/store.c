@@ -142,7 +142,7 @@ bool item_is_unused(struct work_item *item)
     for (enum kind kind = 0; kind < SINGLE_KINDS; kind++)
         if (state->objects[kind])
             return false;
-    return state->pod_count == 0 && !state->links;
+    return state->pod_count == 0 && !state->links && !state->standby_links;
 }
 
 static void leave_queue(struct store *store, struct work_item *item)

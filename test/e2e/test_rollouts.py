@@ -1,5 +1,8 @@
 """Deploying under load: warm rollouts, budgets, and minimums within a quota."""
 
+import json
+import shlex
+
 import yaml
 
 from harness import manual
@@ -16,6 +19,7 @@ def template_annotations(manifest):
 
 
 WARM = template_annotations(manual.example("rollouts.md", "yaml")) | scaling(target=1)
+CANARY = "A standby"
 
 
 def example(name):
@@ -157,3 +161,51 @@ def test_the_old_revision_gets_its_pods_back_when_the_new_one_fails(shop):
 def test_a_budget_of_nothing_is_ignored_with_an_event(shop):
     app = shop.deploy(scaling(rollout_max_surge=0, rollout_max_unavailable="0%"))
     assert "both 0" in app.autoscaler.gets_event("InvalidAnnotation")["message"]
+
+
+def test_a_rollout_that_would_break_its_budget_waits_for_a_rollout_duration(kpad, shop):
+    budget = scaling(target=1, rollout_max_surge=1, rollout_max_unavailable=0)
+    old = busy(shop, budget, 4)
+    new = shop.deploy(budget, failure=Failure.STARTING)
+    assert 'rollout-max-surge: "4"' in new.autoscaler.gets_event("RolloutBlocked")["message"]
+    assert "rollout-duration" in kpad.explain(new.name).stdout
+    new.reaches(0)
+    assert old.steps[-1] == max(old.steps) == 4
+
+    shop.annotate(serving(rollout_duration="10m"))
+    new.reaches(1)
+
+
+def test_the_manuals_canary_goes_from_10_to_100_percent_and_back(plane, kpad, shop):
+    """Each command of the manual is run with kubectl."""
+    manifest = yaml.safe_load(manual.example("rollouts.md", "yaml", CANARY))
+    annotations = dig(manifest, "spec", "template", "metadata", "annotations") | scaling(target=1)
+    old = busy(shop, annotations, 6)
+    shop.route({old: 100})
+    canary = shop.deploy(annotations)
+    shop.route({old: 90, canary: 10})
+    ask, wait, promote, tidy, roll_back = (
+        shlex.split(line.replace("shop-00006", old.name).replace("shop-00007", canary.name))[1:]
+        for line in manual.example("rollouts.md", "sh", CANARY).replace("\\\n", "").splitlines()
+        if line.startswith("kubectl")
+    )
+
+    plane.kubectl(f"-n={shop.namespace}", *ask)
+    plane.kubectl(f"-n={shop.namespace}", *wait)
+    assert canary.replicas == 6 and "service-standby keeps 6" in kpad.explain(canary.name).stdout
+    eventually(lambda: "standby" in kpad.explain("--waste", canary.name).stdout, "the standby's account")
+
+    plane.kubectl(f"-n={shop.namespace}", *promote)
+    plane.kubectl(f"-n={shop.namespace}", *tidy)
+    gets_the_traffic(shop, canary)
+    old.load(0)
+    canary.load(5.5)
+    eventually(lambda: "rollout-standby keeps 6" in kpad.explain(old.name).stdout, "the old revision to stand by")
+    eventually(
+        lambda: json.loads(kpad.explain(old.name, "-o", "json").stdout)["revisions"][0]["rule"] == "standby",
+        "its load to end",
+    )
+
+    plane.kubectl(f"-n={shop.namespace}", *roll_back)
+    gets_the_traffic(shop, old)
+    assert (old.replicas, canary.replicas) == (6, 6)

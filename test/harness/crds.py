@@ -48,7 +48,7 @@ def definition(kind: Kind) -> Json:
         "subresources": {"status": {}},
         "schema": {"openAPIV3Schema": record({}, spec=spec, status=state)},
     }
-    names = {"kind": kind.name, "plural": kind.plural}
+    names = {"kind": kind.name, "plural": kind.plural, "shortNames": ["ksvc"] if kind.name == "Service" else []}
     return CRD.new(
         f"{kind.plural}.{group}", spec={"group": group, "scope": "Namespaced", "names": names, "versions": [served]}
     )

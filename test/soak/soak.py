@@ -35,7 +35,7 @@ GROWTH_LIMIT_KIB = 1024
 FEATURES = {
     "plain": scaling(),
     "warm": scaling(rollout="warm"),
-    "budget": scaling(rollout_max_surge=1, rollout_max_unavailable=1),
+    "budget": scaling(rollout_max_surge=3, rollout_max_unavailable=1),  # Less would be blocked under load.
     "goal": scaling(wait_goal="99% within 1s"),
     "signal": scaling(signals="work=3"),
 }

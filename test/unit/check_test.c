@@ -300,6 +300,31 @@ TEST(bounds_that_cannot_be_reached_and_kserves_other_autoscalers_are_warned_of)
     expect_rows(rows, COUNT_OF(rows));
 }
 
+#define ANNOTATED(own, template)                \
+    HEAD("Service")                             \
+    "metadata: {name: shop, annotations: {" own \
+    "}}\nspec: {template: {metadata: {annotations: {" template "}}}}\n"
+#define TIGHT A "rollout-max-surge: '1', " A "rollout-max-unavailable: '0'"
+
+TEST(a_rollout_that_would_wait_is_warned_of)
+{
+    static const struct row rows[] = {
+        {ANNOTATED("", TIGHT), "4: warning: with 2 busy pods"},
+        {ANNOTATED("", TIGHT ", " A "max-scale: '8'"), "or a rollout-max-surge of 8"},
+        {ANNOTATED("", TIGHT ", " A "max-scale: '1'"), ""},
+        {ANNOTATED(SERVING_PREFIX "rollout-duration: 10m", TIGHT), ""},
+        {ANNOTATED("", A "rollout-max-surge: 50%"), "or a rollout-max-surge of 100%"},
+        {ANNOTATED("", A "rollout-max-surge: 100%"), ""},
+        {ANNOTATED("", A "rollout-max-surge: 100%, " A "rollout-standby: 10m"), "gives way to"},
+        {ANNOTATED(SERVING_PREFIX "service-standby: shop-00007=100%", ""), ""},
+        {ANNOTATED(SERVING_PREFIX "service-standby: cart-00007=100%", ""),
+         "3: warning: service-standby names cart"},
+        {ANNOTATED(SERVING_PREFIX "service-standby: shop-00007=4", ""), "is not REVISION=PERCENT%"},
+    };
+
+    expect_rows(rows, COUNT_OF(rows));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -312,6 +337,7 @@ int main(void)
         cmocka_unit_test(container_concurrency_falls_back_to_config_defaults),
         cmocka_unit_test(an_inference_service_gives_the_annotations_that_kserve_writes),
         cmocka_unit_test(bounds_that_cannot_be_reached_and_kserves_other_autoscalers_are_warned_of),
+        cmocka_unit_test(a_rollout_that_would_wait_is_warned_of),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,6 +11,8 @@
 
 struct model_revision {
     bool exists, broken;
+    bool unseen; /* kpad has not acted since the Route asked for it */
+    struct standby_request standby;
     struct settings settings;
     int32_t replicas, pending, starting, ready, terminating;
     bool over_quota, claimed;
@@ -33,7 +35,9 @@ struct model {
     int32_t room; /* in pods */
     bool quota;   /* or else it is the nodes that have this room */
     bool gradual, watches_lag;
-    int32_t service_min;
+    bool route_stuck;          /* it moves no traffic */
+    const char *route_failure; /* and says why */
+    int32_t service_min, service_max;
     double load;
 };
 
@@ -59,6 +63,7 @@ static inline struct sibling model_sibling(const struct objects *objects,
         .created = created(revision),
         .placed = revision->starting + revision->ready,
         .ready = revision->ready,
+        .refused = revision->pending,
         .terminating = revision->terminating,
         .status = &revision->status,
     };
@@ -90,7 +95,13 @@ static inline struct facts model_facts(const struct model *model, int which,
     struct facts facts = usual_facts(&own->settings);
     struct rollout_input *in = &facts.rollout_input;
 
-    *in = (struct rollout_input){.siblings = siblings, .settled = seen->settled, .gradual = model->gradual};
+    *in = (struct rollout_input){
+        .siblings = siblings,
+        .settled = seen->settled,
+        .gradual = model->gradual,
+        .service_max = model->service_max,
+        .route_failure = model->route_failure,
+        .standby = own->standby.percent > 0 && model->now < own->standby.ends ? &own->standby : NULL};
     for (int i = 0; i < REVISIONS; i++) {
         in->own = i == which ? &siblings[in->count] : in->own;
         if (i == which || seen->revisions[i].exists)
@@ -139,6 +150,7 @@ static inline void kpad_stores_status(struct model *model, int which)
 
     plan_make(&plan, &facts);
     own->status = facts.rollout.status;
+    own->unseen = false;
     if (plan.activity != own->activity || plan.restamp)
         own->activity_since = model->now;
     own->activity = plan.activity;
@@ -226,7 +238,7 @@ static inline void route_acts(struct model *model, int which)
     for (int i = which + 1; i <= objects->asked; i++)
         if (objects->revisions[i].percent > 0 || is_ready_for_knative(&objects->revisions[i]))
             return;
-    if (which > objects->asked || !is_ready_for_knative(to))
+    if (model->route_stuck || which > objects->asked || !is_ready_for_knative(to))
         return;
     objects->settled = to->percent == 100;
     for (int i = 0, step = model->gradual ? 10 : 100; i < REVISIONS; i++) {
@@ -259,6 +271,7 @@ static inline void model_deploy(struct model *model, int which, struct settings 
     model->stored.revisions[which] = (struct model_revision){
         .exists = true,
         .broken = broken,
+        .unseen = true,
         .settings = settings,
         .replicas = settings.initial_scale,
         .claimed = true,
@@ -279,6 +292,7 @@ static inline void model_begin(struct model *model, struct settings settings, in
     model->stored.settled = true;
     model_deploy(model, 0, settings, false);
     first->replicas = first->ready = pods;
+    first->unseen = false;
     first->percent = 100;
     first->status.percent = settings.rollout.warm ? 100 : 0;
     first->started_at = first->activity_since = 0;

@@ -15,7 +15,6 @@ struct trial {
     struct settings settings;
     int32_t size;                /* the pods that the Service needs */
     int32_t limit, fewest_ready; /* worked out here, as a Deployment would */
-    bool turned;
 };
 
 #define REQUIRE(trial, condition) ((condition) ? (void)0 : fail_at(trial, #condition, __LINE__))
@@ -77,7 +76,7 @@ static void add_load(struct trial *trial)
     trial->model.load = trial->size * trial->settings.target;
 }
 
-static void add_budget(struct trial *trial)
+static void add_any_budget(struct trial *trial)
 {
     struct dice *dice = &trial->dice;
     bool percent = one_in(dice, 3);
@@ -97,18 +96,29 @@ static void add_budget(struct trial *trial)
         *(one_in(dice, 2) ? &trial->settings.min_scale : &trial->model.service_min) = trial->size;
 }
 
+/* Both revisions would need the promised pods at the moment of the switch. */
+static bool cannot_keep_its_promise(const struct trial *trial)
+{
+    return trial->model.load > 0 && !trial->model.gradual && 2 * trial->fewest_ready > trial->limit;
+}
+
+static void add_budget(struct trial *trial)
+{
+    add_any_budget(trial);
+    trial->model.gradual |= cannot_keep_its_promise(trial);
+}
+
 static void deploy(struct trial *trial, bool broken)
 {
     model_begin(&trial->model, trial->settings, trial->size);
     model_deploy(&trial->model, 1, trial->settings, broken);
 }
 
-/* Knative adds a revision's initial pod unasked, so the budget binds from when kpad has stored it. */
+/* The limit binds for as long as revisions share the pods. Knative adds a revision's initial pod unasked, so
+ * it binds from when kpad has seen which revision the Route asks for. */
 static bool budget_binds(const struct objects *objects, int which)
 {
-    const struct rollout *rollout = &objects->revisions[objects->asked].status.rollout;
-
-    return rollout->budget.size > 0 && rollout->step != STEP_SETTLING && rollout->step != STEP_FAILED &&
+    return !objects->revisions[objects->asked].unseen &&
            all_pods(objects) > objects->revisions[which].replicas + objects->revisions[which].terminating;
 }
 
@@ -129,13 +139,13 @@ static void step(struct trial *trial)
     const struct objects *after = &trial->model.stored;
 
     model_step(&trial->model, &trial->dice);
-    if (trial->turned)
-        trial->limit = MAX(2, after->revisions[after->asked].status.rollout.budget.limit);
     for (int i = 0; i < REVISIONS; i++) {
         const struct model_revision *was = &before.revisions[i], *is = &after->revisions[i];
 
         if (is->percent > 0 && is->replicas < was->replicas)
             REQUIRE(trial, is->replicas > 0);
+        if (trial->model.load > 0 && !trial->model.gradual && is->percent > 0)
+            REQUIRE(trial, is->ready >= trial->fewest_ready);
         if (trial->limit > 0 && is->replicas > MAX(was->replicas, created(was)) && budget_binds(after, i))
             REQUIRE(trial, all_pods(after) <= trial->limit || needs_a_first_pod(after, i));
     }
@@ -144,12 +154,10 @@ static void step(struct trial *trial)
 }
 
 /* A replica that has not heard of a second change of the Route acts on the first, so watches keep up from
- * here. The ready pods of the revision that is left behind go with it, and the next rollout has its own size.
- */
+ * here. The ready pods of the revision that is left behind go with it. */
 static void prepare_for_a_turn(struct trial *trial)
 {
     trial->model.watches_lag = false;
-    trial->turned = true;
     trial->fewest_ready = 0;
     for (int i = 0; i < 2; i++) {
         watch_catches_up(&trial->model, i);
@@ -191,6 +199,51 @@ TEST(a_budget_holds_and_its_rollout_ends)
     }
 }
 
+TEST(a_budget_that_cannot_keep_its_promise_trades_nothing_until_the_traffic_can_move_gradually)
+{
+    int blocked = 0;
+
+    for (int seed = 0; seed < 3 * SEEDS; seed++) {
+        struct trial trial;
+
+        begin_trial(&trial, seed);
+        add_any_budget(&trial);
+        if (!cannot_keep_its_promise(&trial))
+            continue;
+        blocked++;
+        deploy(&trial, false);
+        while (trial.model.now < NOW + 2 * DEADLINE) {
+            step(&trial);
+            REQUIRE(&trial, revision(&trial, 0)->ready == trial.size);
+        }
+        REQUIRE(&trial, revision(&trial, 1)->status.rollout.step == STEP_BLOCKED &&
+                            revision(&trial, 1)->replicas == 0);
+        trial.model.gradual = true;
+        run_until_it_rests_on(&trial, 1, 2 * DEADLINE);
+    }
+    assert_true(blocked > 20);
+}
+
+TEST(the_old_revision_has_its_pods_while_the_route_cannot_move)
+{
+    for (int seed = 0; seed < SEEDS; seed++) {
+        struct trial trial;
+
+        begin_trial(&trial, seed);
+        add_budget(&trial);
+        trial.model.route_stuck = true;
+        trial.model.route_failure = seed % 2 ? "Revision \"gone\" referenced in traffic not found." : NULL;
+        trial.fewest_ready = trial.model.route_failure ? trial.size : 0;
+        deploy(&trial, false);
+        run_for(&trial, DEADLINE * 3 / 4);
+        REQUIRE(&trial, revision(&trial, 0)->ready == trial.size);
+        trial.model.route_stuck = false;
+        trial.model.route_failure = NULL;
+        trial.fewest_ready = 0;
+        run_until_it_rests_on(&trial, 1, 2 * DEADLINE);
+    }
+}
+
 static bool has_failed(const struct model_revision *revision)
 {
     return revision->status.rollout.step == STEP_FAILED || revision->activity == ACTIVITY_TIMED_OUT;
@@ -209,6 +262,20 @@ TEST(the_old_revision_gets_its_pods_back_from_a_broken_one_long_before_the_deadl
             step(&trial);
         }
         run_until_it_rests_on(&trial, 0, 2 * DEADLINE);
+    }
+}
+
+TEST(a_crash_loop_that_passes_only_delays_a_rollout)
+{
+    for (int seed = 0; seed < SEEDS; seed++) {
+        struct trial trial;
+
+        begin_trial(&trial, seed);
+        add_budget(&trial);
+        deploy(&trial, true);
+        run_for(&trial, 20 * SECOND);
+        trial.model.stored.revisions[1].broken = false;
+        run_until_it_rests_on(&trial, 1, 2 * DEADLINE);
     }
 }
 
@@ -238,6 +305,7 @@ TEST(a_rollout_that_is_called_off_returns_the_pods)
         run_for(&trial, roll(&trial.dice, 20) * SECOND);
         prepare_for_a_turn(&trial);
         trial.model.stored.asked = 0;
+        trial.model.stored.revisions[0].unseen = true;
         run_until_it_rests_on(&trial, 0, 2 * DEADLINE);
     }
 }
@@ -281,6 +349,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_budget_holds_and_its_rollout_ends),
         cmocka_unit_test(the_old_revision_gets_its_pods_back_from_a_broken_one_long_before_the_deadline),
+        cmocka_unit_test(
+            a_budget_that_cannot_keep_its_promise_trades_nothing_until_the_traffic_can_move_gradually),
+        cmocka_unit_test(the_old_revision_has_its_pods_while_the_route_cannot_move),
+        cmocka_unit_test(a_crash_loop_that_passes_only_delays_a_rollout),
         cmocka_unit_test(a_rollout_that_is_replaced_midway_gives_way_to_the_next),
         cmocka_unit_test(a_rollout_that_is_called_off_returns_the_pods),
         cmocka_unit_test(a_warm_revision_has_the_pods_that_fit_before_its_traffic),

@@ -1,6 +1,8 @@
 /* Single decisions of a rollout, from revision a, which has the traffic, to revision b. */
 #include "unit.h"
 
+#include <stdio.h>
+
 #include "rollout_model.h"
 
 static struct model model;
@@ -18,7 +20,8 @@ static struct settings within(struct portion surge, struct portion unavailable)
 {
     struct settings settings = usual_settings();
 
-    settings.rollout = (struct rollout_settings){true, true, surge, unavailable};
+    settings.rollout =
+        (struct rollout_settings){true, true, .max_surge = surge, .max_unavailable = unavailable};
     return settings;
 }
 
@@ -169,7 +172,9 @@ TEST(the_first_step_of_a_budget_is_a_deployments)
     };
 
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        deploy(within(rows[i].surge, rows[i].unavailable), rows[i].pods, rows[i].pods * 10);
+        deploy(within(rows[i].surge, rows[i].unavailable), rows[i].pods, 1);
+        b->settings.min_scale = a->settings.min_scale = rows[i].pods;
+        store(1);
         assert_int_equal(b->status.rollout.budget.limit, rows[i].limit);
         assert_int_equal(plan_of(0).replicas, rows[i].keep);
     }
@@ -177,7 +182,7 @@ TEST(the_first_step_of_a_budget_is_a_deployments)
 
 TEST(a_budget_grows_with_more_requests_and_not_with_a_queue)
 {
-    deploy(within((struct portion){1, false}, (struct portion){1, false}), 4, 40);
+    deploy(within((struct portion){2, false}, (struct portion){1, false}), 4, 40);
     a->replicas = a->ready = 3;
     store(0);
     store(1);
@@ -190,7 +195,7 @@ TEST(a_budget_grows_with_more_requests_and_not_with_a_queue)
 
 TEST(the_next_rollout_takes_over_the_size_of_an_unfinished_one)
 {
-    struct settings settings = within((struct portion){0, false}, (struct portion){2, false});
+    struct settings settings = within((struct portion){0, false}, (struct portion){3, false});
 
     deploy(settings, 6, 60);
     a->replicas = a->ready = 4;
@@ -201,7 +206,7 @@ TEST(the_next_rollout_takes_over_the_size_of_an_unfinished_one)
 
 TEST(a_first_pod_that_finds_no_place_fails_the_budget)
 {
-    deploy(within((struct portion){1, false}, (struct portion){1, false}), 4, 40);
+    deploy(within((struct portion){2, false}, (struct portion){1, false}), 4, 40);
     a->replicas = a->ready = 3;
     b->pending = 1;
     store(1);
@@ -209,7 +214,7 @@ TEST(a_first_pod_that_finds_no_place_fails_the_budget)
     model.now += 30 * SECOND;
     store(1);
     assert_int_equal(b->status.rollout.step, STEP_FAILED);
-    assert_false(plan_of(0).bounds[RULE_ROLLOUT].applies);
+    assert_int_equal(plan_of(0).replicas, 5);
 }
 
 TEST(a_pod_that_waits_for_the_only_gpu_has_not_failed)
@@ -261,7 +266,8 @@ TEST(a_minimum_gives_up_only_idle_pods_for_a_revision_that_a_quota_refuses)
 
 TEST(a_status_reads_back_as_it_was_written_and_junk_as_none)
 {
-    deploy(within((struct portion){1, false}, (struct portion){1, false}), 4, 33.3);
+    deploy(within((struct portion){2, false}, (struct portion){1, false}), 4, 33.3);
+    b->status.standby = (struct standby){90, 4, 10, 50, 0.123456, NOW, NOW, NOW};
     b->status.load = a->status.load;
     b->status.room = (struct room){REFUSAL_QUOTA, 6, 1, NOW, NOW + MINUTE};
 
@@ -293,6 +299,133 @@ TEST(a_status_of_release_0_2_0_opens_whole)
     cJSON_Delete(json);
 }
 
+/* Revision a has pods of one slot, and publishes its load with these averages of concurrency. */
+static void publish(int32_t ready, double stable, double panic, double rps)
+{
+    struct sibling siblings[REVISIONS];
+
+    a->settings.container_concurrency = 1;
+    a->settings.target = a->settings.capacity = b->settings.target = 1;
+    a->ready = ready;
+    watch_catches_up(&model, 0);
+
+    struct facts facts = model_facts(&model, 0, siblings);
+
+    facts.measured.demand = (struct demand){.stable_load = request_load(stable, rps),
+                                            .panic_load = request_load(panic, rps),
+                                            .allowed = (int32_t)panic,
+                                            .panicking = true};
+    rollout_follow(&facts);
+    a->status = facts.rollout.status;
+    store(1);
+}
+
+TEST(a_revision_is_sized_by_the_work_that_arrives_and_starts_once_it_serves_that_as_well)
+{
+    static const struct {
+        int32_t ready;
+        double stable, panic;
+        int32_t pods, enough;
+    } rows[] = {
+        {6, 6, 6, 6, 6},     /* healthy */
+        {0, 100, 200, 1, 1}, /* dead */
+        {2, 100, 208, 6, 2}, /* its queue grows by 4 of the 6 requests of each second */
+        {2, 300, 300, 2, 2}, /* callers give up, so only what the pods serve is known */
+    };
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        deploy(warm(), 6, 6);
+        publish(rows[i].ready, rows[i].stable, rows[i].panic, 6);
+        assert_int_equal(plan_of(1).replicas, rows[i].pods);
+        b->replicas = rows[i].pods;
+        b->ready = rows[i].enough - 1;
+        assert_false(plan_of(1).started);
+        b->ready++;
+        assert_true(plan_of(1).started && plan_of(1).replicas == rows[i].pods);
+    }
+}
+
+TEST(a_budget_keeps_no_traffic_on_a_dead_revision)
+{
+    struct settings settings = within((struct portion){1, false}, (struct portion){0, false});
+
+    settings.min_scale = 8;
+    deploy(settings, 8, 1);
+    a->starting = 8;
+    publish(0, 100, 200, 6);
+    b->ready = 1;
+    assert_true(plan_of(1).started);
+}
+
+static const char *waits_for(int which)
+{
+    static char text[1024];
+    struct sibling siblings[REVISIONS];
+    struct facts facts = model_facts(&model, which, siblings);
+    struct buf out = {0};
+
+    rollout_put_wait(&out, &facts);
+    snprintf(text, sizeof text, "%s", buf_text(&out));
+    buf_free(&out);
+    return text;
+}
+
+TEST(a_blocked_rollout_names_what_would_do_and_goes_on_when_the_load_falls)
+{
+    deploy(within((struct portion){1, false}, (struct portion){0, false}), 8, 55);
+    assert_non_null(strstr(waits_for(1), "rollout-duration: \"8m"));
+    assert_non_null(strstr(waits_for(1), "rollout-max-surge: \"4\""));
+    model.now += 24 * HOUR;
+    store(1);
+    assert_true(b->status.rollout.step == STEP_BLOCKED && b->activity == ACTIVITY_QUEUED &&
+                plan_of(1).replicas == 0);
+
+    a->load = 40;
+    store(0);
+    store(1);
+    assert_true(b->status.rollout.step == STEP_WARMING && b->status.rollout.began == model.now);
+    assert_int_equal(plan_of(1).replicas, 1);
+}
+
+TEST(a_budget_fails_rather_than_move_the_traffic_to_too_few_pods)
+{
+    deploy(within((struct portion){4, false}, (struct portion){0, false}), 4, 40);
+    b->replicas = 4, b->ready = b->starting = 2;
+    store(1);
+    model.now += b->settings.progress_deadline / 2;
+    store(1);
+    assert_true(b->status.rollout.step == STEP_FAILED && b->started_at == NEVER);
+    b->ready = 4, b->starting = 0;
+    assert_true(plan_of(1).started);
+}
+
+TEST(without_a_surge_a_failure_is_tried_again_less_and_less_often_until_the_deadline)
+{
+    msec pause = 0;
+    int tries = 0;
+
+    deploy(within((struct portion){0, false}, (struct portion){1, false}), 2, 20);
+    for (; b->activity == ACTIVITY_QUEUED; tries++) {
+        assert_int_equal(plan_of(0).replicas, 1);
+        a->replicas = a->ready = b->replicas = b->pending = 1;
+        store(1);
+        model.now += 30 * SECOND;
+        store(1);
+        assert_true(b->status.rollout.step == STEP_FAILED && plan_of(1).replicas == 0);
+        b->replicas = b->pending = 0;
+        assert_int_equal(plan_of(0).replicas, 4); /* with its queue */
+        a->replicas = a->ready = 2;
+
+        msec failed = model.now;
+
+        for (; b->status.rollout.step == STEP_FAILED; model.now += SECOND)
+            store(1);
+        assert_true(model.now - failed >= pause || b->activity == ACTIVITY_TIMED_OUT);
+        pause = model.now - failed;
+    }
+    assert_true(tries >= 4 && tries <= 6 && model.now >= NOW + b->settings.progress_deadline);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -312,6 +445,11 @@ int main(void)
         cmocka_unit_test(a_minimum_gives_up_only_idle_pods_for_a_revision_that_a_quota_refuses),
         cmocka_unit_test(a_status_reads_back_as_it_was_written_and_junk_as_none),
         cmocka_unit_test(a_status_of_release_0_2_0_opens_whole),
+        cmocka_unit_test(a_revision_is_sized_by_the_work_that_arrives_and_starts_once_it_serves_that_as_well),
+        cmocka_unit_test(a_budget_keeps_no_traffic_on_a_dead_revision),
+        cmocka_unit_test(a_blocked_rollout_names_what_would_do_and_goes_on_when_the_load_falls),
+        cmocka_unit_test(a_budget_fails_rather_than_move_the_traffic_to_too_few_pods),
+        cmocka_unit_test(without_a_surge_a_failure_is_tried_again_less_and_less_often_until_the_deadline),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
