@@ -15,7 +15,6 @@ enum { NO_SOURCE = SETTING_COUNT, FROM_ROUTE };
 static const struct {
     const char *name;
     enum rule_kind kind;
-    enum rule_stage stage;
     int source;
     rule_fn *bound;
     words_fn *put; /* one of these two */
@@ -24,15 +23,10 @@ static const struct {
 #define PUT(function) function, NULL
 #define TEXT(text) NULL, text
 #define RULE(identifier, name, kind, stage, source, function, words) \
-    {name, RULE_IS_##kind, STAGE_##stage, source, function, words},
+    {name, RULE_IS_##kind, source, function, words},
 #include "plan/rules.def"
 #undef RULE
 };
-
-enum rule_stage rule_stage(enum rule rule)
-{
-    return RULES[rule].stage;
-}
 
 enum rule_kind rule_kind(enum rule rule)
 {

@@ -37,7 +37,18 @@ enum rule_stage {
     STAGE_GIVING_UP,
 };
 
-enum rule_stage rule_stage(enum rule rule);
+/* Inline, since a plan asks it of each rule in each stage. */
+static inline enum rule_stage rule_stage(enum rule rule)
+{
+    static const enum rule_stage STAGES[] = {
+#define RULE(identifier, name, kind, stage, ...) STAGE_##stage,
+#include "plan/rules.def"
+#undef RULE
+    };
+
+    return STAGES[rule];
+}
+
 enum rule_kind rule_kind(enum rule rule);
 const char *rule_kind_name(enum rule_kind kind); /* static */
 struct bound rule_bound(enum rule rule, const struct facts *facts);

@@ -62,6 +62,30 @@ struct trace_second playback_advance(struct playback *playback)
     return playback->queue ? play_requests(playback, second) : play_sample(playback, second);
 }
 
+static size_t next_second_with_load(struct playback *playback)
+{
+    const struct trace *trace = playback->trace;
+    size_t *next = &playback->next_load;
+
+    if (playback->queue) {
+        while (*next < trace->request_count && trace->requests[*next].arrival < (double)playback->played)
+            ++*next;
+        return *next < trace->request_count ? (size_t)trace->requests[*next].arrival : trace->count;
+    }
+    *next = MAX(*next, playback->played);
+    while (*next < trace->count && trace->seconds[*next].concurrency == 0 && trace->seconds[*next].rps == 0)
+        ++*next;
+    return *next;
+}
+
+size_t playback_idle_seconds(struct playback *playback)
+{
+    size_t until = MIN(next_second_with_load(playback), playback->trace->count);
+
+    until = MIN(until, (size_t)(replica_set_next_ready(&playback->pods) / SECOND));
+    return until - MIN(until, playback->played);
+}
+
 /* The activator reports a second's load when that second is over. Only a request that finds no pod is
  * reported at once, so the first pod has a head start. */
 static void scale_behind_queue(struct playback *playback, int32_t replicas)

@@ -10,7 +10,8 @@
 struct playback {
     const struct trace *trace;
     msec start_time;
-    size_t played; /* seconds */
+    size_t played;    /* seconds */
+    size_t next_load; /* the request, or the second of samples, from which to look for more load */
     struct replica_set pods;
     struct request_queue *queue; /* owned; NULL for a trace of samples */
 };
@@ -29,5 +30,7 @@ void playback_free(struct playback *playback);
 bool playback_is_over(const struct playback *playback);
 /* Plays the next second. Its ready pods are the trace's, if that records them. */
 struct trace_second playback_advance(struct playback *playback);
+/* For how many of the coming seconds no load arrives and no pod gets ready. */
+size_t playback_idle_seconds(struct playback *playback);
 /* Carries out the decision on the second just played. */
 void playback_scale(struct playback *playback, int32_t replicas);

@@ -90,6 +90,20 @@ static void play_second(struct run *run)
     run->cold = ready == 0 && (run->cold || load > 0);
 }
 
+static void skip_idle_seconds(struct run *run)
+{
+    struct playback *playback = &run->playback;
+    struct skipped skipped = simulation_skip(run->simulation, playback_idle_seconds(playback));
+    size_t from = playback->played, to = from + skipped.seconds;
+    int32_t replicas = playback->pods.replicas;
+
+    for (size_t second = from; replicas > 0 && second < to; second++)
+        run->replay.replicas[second] = replicas;
+    run->replay.pod_seconds += ((int64_t)replicas + skipped.terminating) *
+                               (int64_t)(to - MIN(to, MAX(from, run->options.count_from)));
+    playback->played = to;
+}
+
 static int32_t initial_pods(const struct settings *settings)
 {
     int32_t pods = MAX(settings->initial_scale, settings->min_scale);
@@ -125,8 +139,11 @@ struct replay replay_run(const struct trace *trace, const struct scenario *scena
                   run.replay.waits);
     if (options.detail == DETAIL_DECISIONS)
         fputs("time,stable,panic,demand,replicas,ready_pods,excess_burst,panicking,rule\n", options.out);
-    while (!playback_is_over(&run.playback))
+    while (!playback_is_over(&run.playback)) {
         play_second(&run);
+        if (options.detail != DETAIL_DECISIONS)
+            skip_idle_seconds(&run);
+    }
     if (run.playback.queue)
         run.replay.unserved = request_queue_give_up(run.playback.queue);
     playback_free(&run.playback);

@@ -7,6 +7,8 @@
 #define NAME "replay"
 /* Enough for a plan to walk through every stored step that needs no time. */
 #define PLANS_PER_SECOND 6
+/* The seconds that are still played on both sides of anything that happens, so that a decision sees it. */
+#define SKIP_MARGIN (DECISION_PERIOD + SECOND)
 
 struct simulation {
     struct simulation_options options;
@@ -14,7 +16,9 @@ struct simulation {
     struct policy_slot policy;
     struct facts facts;
     int64_t second;
-    struct replica_set leaving; /* removed pods; they are gone when it calls them ready */
+    msec still_since;            /* there has been no load, and nothing has changed */
+    msec decided_at, counted_at; /* the last decision, and the last load in the target's metric */
+    struct replica_set leaving;  /* removed pods; they are gone when it calls them ready */
     bool told_of_terminating;
     struct trace_total totals[SIGNALS_MAX]; /* of the signals */
     /* The last plan of the second that changed the replicas, or else its last plan. */
@@ -28,6 +32,7 @@ struct simulation *simulation_new(struct simulation_options options)
 
     simulation->options = options;
     simulation->second = options.first_second;
+    simulation->still_since = options.first_second * SECOND;
     slot_follow(&simulation->policy, options.settings);
     simulation->facts = (struct facts){
         .settings = options.settings,
@@ -38,6 +43,8 @@ struct simulation *simulation_new(struct simulation_options options)
         .activity = options.pods > 0 ? ACTIVITY_ACTIVE : ACTIVITY_NO_TRAFFIC,
         .started_at = options.first_second * SECOND,
         .activity_since = options.first_second * SECOND,
+        .activator_since = options.first_second * SECOND,
+        .created = options.first_second * SECOND,
         .networked = true,
         .proxy = true,
         .inherited = {0, LONG_AGO},
@@ -151,6 +158,7 @@ static void settle(struct simulation *simulation)
         }
         if (!carry_out(simulation, &plan))
             return;
+        simulation->still_since = facts->now.mono;
     }
 }
 
@@ -196,10 +204,18 @@ struct simulation_output simulation_advance(struct simulation *simulation, struc
 
     facts->now = (struct instant){now, now};
     facts->routes = sole_route_state(simulation);
+    if (second.concurrency > 0 || second.rps > 0 || second.ready_pods != facts->ready)
+        simulation->still_since = now;
     facts->ready = second.ready_pods;
 
-    bool decided = track(simulation, request_load(second.concurrency, second.rps));
+    struct load load = request_load(second.concurrency, second.rps);
+    bool decided = track(simulation, load);
     int32_t before = facts->replicas;
+
+    if (decided)
+        simulation->decided_at = now;
+    if (load.of[target_signal(facts->settings)] > 0)
+        simulation->counted_at = now;
 
     settle(simulation);
     if (!simulation->told_of_terminating)
@@ -220,6 +236,77 @@ struct simulation_output simulation_advance(struct simulation *simulation, struc
         .rule = rule_name(rule, &simulation->planned_from),
         .capped = rule_kind(rule) == RULE_IS_CEILING || rule == RULE_PIN,
     };
+}
+
+/* Whether each further decision without load is like the last, until some time runs out. The rest of a window
+ * that asks for one pod, or is in a panic, does not change the count as it drains. */
+static bool only_waits(const struct simulation *simulation)
+{
+    const struct facts *facts = &simulation->facts;
+    const struct demand *demand = &facts->measured.demand;
+
+    if (simulation->options.recorded || facts->now.mono < simulation->still_since + SKIP_MARGIN)
+        return false;
+    if (!simulation->tracker)
+        return true;
+    return !simulation->policy.policy->observe && !facts->measured.signals && demand->panic == 0 &&
+           (demand->wanted <= 1 || demand->panicking) &&
+           (demand->stable == 0 || facts->settings->scale_down_tolerance == 0);
+}
+
+/* One that has only just passed may not have been acted on. */
+static msec sooner(msec soonest, msec deadline, msec now)
+{
+    return deadline > now - SKIP_MARGIN ? MIN(soonest, deadline) : soonest;
+}
+
+/* What each decision renews never runs out. */
+static msec end_of(const struct simulation *simulation, msec since, msec period)
+{
+    return period > 0 && since < simulation->decided_at ? since + period : NEVER;
+}
+
+static msec next_deadline(const struct simulation *simulation)
+{
+    const struct facts *facts = &simulation->facts;
+    const struct settings *settings = facts->settings;
+    const struct demand *demand = &facts->measured.demand;
+    msec delay = settings->scale_down_delay;
+    msec soonest = MIN(demand->outlook.wake_at, replica_set_next_ready(&simulation->leaving));
+    const msec deadlines[] = {
+        facts->routes.next_change,
+        facts->started_at + delay,
+        simulation->counted_at + settings->stable_window,
+        demand->last_load + DECISION_PERIOD,
+        demand->last_load + settings->stable_window,
+        demand->last_burst + settings->stable_window,
+        demand->panicking ? demand->panic_ends : NEVER,
+        end_of(simulation, demand->delay_ends - delay, delay),
+        end_of(simulation, demand->last_wanted, delay),
+        end_of(simulation, demand->largest.at, settings->scale_down_step.period),
+    };
+
+    for (size_t i = 0; i < COUNT_OF(deadlines); i++)
+        soonest = sooner(soonest, deadlines[i], facts->now.mono);
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++)
+        if (simulation->plan.bounds[rule].applies && rule != RULE_DELAY && rule != RULE_STEP)
+            soonest = sooner(soonest, simulation->plan.bounds[rule].until, facts->now.mono);
+    return soonest;
+}
+
+struct skipped simulation_skip(struct simulation *simulation, size_t idle_seconds)
+{
+    if (!only_waits(simulation))
+        return (struct skipped){0};
+
+    msec next = simulation->second * SECOND;
+    msec until = MIN(next + (msec)idle_seconds * SECOND, next_deadline(simulation)) - SKIP_MARGIN;
+    int64_t seconds = MAX(0, until - next) / SECOND;
+
+    simulation->second += seconds;
+    if (seconds > 0)
+        simulation->still_since = until;
+    return (struct skipped){(size_t)seconds, simulation->facts.terminating};
 }
 
 void simulation_put_reason(struct buf *out, const struct simulation *simulation)

@@ -41,5 +41,14 @@ void simulation_set_signal(struct simulation *simulation, const char *name, stru
 void simulation_set_terminating(struct simulation *simulation, int32_t pods);
 /* Takes the next second's load and ready pods. */
 struct simulation_output simulation_advance(struct simulation *simulation, struct trace_second second);
+
+struct skipped {
+    size_t seconds;
+    int32_t terminating; /* throughout them */
+};
+
+/* Of the coming seconds without load and without a pod that gets ready, leaps over those in which nothing
+ * would change. The outcome is the same as that of playing them. */
+struct skipped simulation_skip(struct simulation *simulation, size_t idle_seconds);
 /* Appends the reason for the replicas of the last second, as the daemon would log it. */
 void simulation_put_reason(struct buf *out, const struct simulation *simulation);

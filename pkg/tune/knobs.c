@@ -2,7 +2,9 @@
 
 #include <assert.h>
 
-/* Counts of pods grow by an eighth, which reaches INT32_MAX in fewer steps than this. */
+/* Larger counts of pods grow by an eighth, which reaches INT32_MAX in fewer than MOST_VALUES steps. A count
+ * that is left out can only be had as a sum of several settings. */
+#define EVERY_COUNT_UP_TO 48
 #define MOST_VALUES UINT8_MAX
 /* A window or delay must fit into the load this many times. A longer one only carries the first pods through
  * it, which says nothing about any other day. */
@@ -69,7 +71,7 @@ static void add_pod_counts(struct knobs *knobs, struct knob *knob, int32_t fewes
 
         snprintf(text, sizeof text, "%jd", (intmax_t)pods);
         add_value(knobs, knob, text);
-        pods = pods == most ? pods + 1 : MIN(most, pods + MAX(1, pods / 8));
+        pods = pods == most ? pods + 1 : MIN(most, pods + (pods < EVERY_COUNT_UP_TO ? 1 : pods / 8));
     }
 }
 

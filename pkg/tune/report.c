@@ -41,7 +41,9 @@ static void print_table(FILE *out, const struct tuning *tuning)
                 (intmax_t)early->pod_seconds, format_share(early->late).text, (intmax_t)later->pod_seconds,
                 format_share(later->late).text, format_wait(later->waits.p50).text,
                 format_wait(later->waits.p99).text, (intmax_t)later->starts,
-                later->meets_goal ? "  meets the goal" : "");
+                !later->meets_goal  ? ""
+                : early->meets_goal ? "  meets the goal"
+                                    : "  misses it on the first part");
     }
     fputc('\n', out);
 }

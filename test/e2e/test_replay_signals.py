@@ -119,3 +119,9 @@ def test_the_example_in_the_manual():
     manual = (kpad.ROOT / "docs/model-servers.md").read_text()
     text, signals, output = re.search(r"```csv\n(.*?)```.*?--set '(.*?)' -o log\n(.*?)```", manual, re.DOTALL).groups()
     assert replay(text, "-", "--set", signals, "-o", "log").stdout == output
+
+
+def test_the_log_escapes_a_signals_name(tmp_path):
+    (tmp_path / "load.csv").write_text('time,concurrency,"a{b=""\x1b""}"\n0,1,9\n20,1,9\n')
+    log = kpad.run("replay", tmp_path / "load.csv", "--set", 'signals=a{b="\x1b"}=1', "-o", "log").stdout
+    assert "\\u001b" in log and "\x1b" not in log

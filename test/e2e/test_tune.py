@@ -76,6 +76,16 @@ def test_the_rest_of_the_trace_has_no_say_in_the_choice(tune):
     assert "miss it on the rest" in tune(surprise)
 
 
+def test_a_row_meets_the_goal_only_on_both_parts(tune):
+    trace = (
+        "time,duration\n0,5\n"
+        + bursts(0, 8).removeprefix("time,duration\n")
+        + "".join(f"{200 + n},0.1\n" for n in range(30))
+    )
+    (present,) = (line for line in tune(trace, "--set", "min-scale=1").splitlines() if line.startswith("present"))
+    assert present.endswith("misses it on the first part")
+
+
 def test_for_knatives_autoscaler_kpads_own_settings_are_neither_offered_nor_relied_on(tune):
     own = set(re.findall(r"`([a-z-]+)` †", (ROOT / "docs/settings.md").read_text()))
     result = tune(STEADY, "--stock", "--set", "keep-warm=1h", "--set", "spare-scale=9", "-o", "json")
