@@ -9,11 +9,11 @@ void running_count_note(struct running_count *running, struct trace_points *rate
 {
     struct trace_point *last = &rates->items[rates->count - 1];
 
-    if (!running->begun || count < running->count || last->time < last[-1].time) {
-        *running = (struct running_count){.begun = true, .count = count};
+    if (running->rates != rates || count < running->count || last->time < last[-1].time) {
+        *running = (struct running_count){.rates = rates, .count = count};
         return;
     }
-    if (last->time == last[-1].time) { /* its requests count for the next second */
+    if (last->time < last[-1].time + 0.5) { /* its requests count for the next second */
         rates->count--;
         return;
     }
@@ -24,5 +24,5 @@ void running_count_note(struct running_count *running, struct trace_points *rate
 
     for (struct trace_point *point = first; point <= last; point++)
         point->value = rate;
-    *running = (struct running_count){true, count, count > running->count ? 0 : running->unchanged + 1};
+    *running = (struct running_count){rates, count, count > running->count ? 0 : running->unchanged + 1};
 }

@@ -6,7 +6,7 @@
 
 /* Zero-initialise it, and again for each table. */
 struct running_count {
-    bool begun;
+    const struct trace_points *rates; /* that the last row went to */
     double count;
     size_t unchanged; /* of the last rows, in a row */
 };

@@ -114,7 +114,9 @@ TEST(locusts_rate_comes_from_its_running_count)
             "30x3 20x4"),
         ROW(LOCUST COUNTED(0, 7) COUNTED(1, 7) COUNTED(2, 7) COUNTED(3, 7) COUNTED(4, 97) COUNTED(5, 97),
             "0x3 90x1 0x2"),
-        ROW(LOCUST COUNTED(0, 90) COUNTED(1, 100) COUNTED(2, 0) COUNTED(2, 1) COUNTED(3, 20), "10x2 20x2"));
+        ROW(LOCUST COUNTED(0, 90) COUNTED(1, 100) COUNTED(2, 0) COUNTED(2, 1) COUNTED(3, 20), "10x2 20x2"),
+        ROW(LOCUST "0,1,,Aggregated,5,0,200,0,1000\n1,2,,Aggregated,5,0,200,7,1000\n", "5x2",
+            .options.series_column = "User Count"));
 }
 
 #define K6_POINT(metric, second, value)                                                            \
