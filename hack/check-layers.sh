@@ -6,7 +6,7 @@ set -eu
 
 objects=$1
 
-CORE="load policy goal tracker rollout plan summary"
+CORE="load policy goal tracker rollout pool plan summary"
 
 # The folders, and the libraries with I/O, whose headers a folder may include beside its own.
 may_include() {
@@ -19,21 +19,22 @@ may_include() {
 	goal) echo "base knative settings load policy" ;;
 	tracker) echo "base settings load policy goal" ;;
 	rollout) echo "base knative settings policy" ;;
-	plan) echo "base knative settings load policy tracker rollout" ;;
+	pool) echo "base knative settings" ;;
+	plan) echo "base knative settings load policy tracker rollout pool" ;;
 	summary) echo "base knative tracker plan" ;;
-	check) echo "base knative settings" ;;
-	sim) echo "base knative settings load policy tracker rollout plan summary check trace" ;;
+	check) echo "base knative settings pool" ;;
+	sim) echo "base knative settings load policy tracker rollout pool plan summary check trace" ;;
 	tune) echo "base settings trace sim" ;;
 	advise) echo "base knative settings check trace sim net curl" ;;
 	net) echo "base ev.h curl openssl wslay" ;;
 	kube | stats) echo "base net ev.h curl openssl" ;;
 	buckets) echo "base net kube ev.h" ;;
-	store) echo "base knative settings load policy tracker rollout plan summary" ;;
-	observe) echo "base knative settings load policy tracker rollout plan summary store net kube stats ev.h curl" ;;
+	store) echo "base knative settings load policy tracker rollout pool plan summary" ;;
+	observe) echo "base knative settings load policy tracker rollout pool plan summary store net kube stats ev.h curl" ;;
 	metrics) echo "base knative settings load tracker plan store observe net kube stats ev.h curl" ;;
-	collect) echo "base knative settings load policy tracker rollout plan summary store observe net kube stats ev.h" ;;
-	apply) echo "base knative settings load policy tracker rollout plan summary store observe net kube ev.h" ;;
-	controller) echo "base knative settings load policy tracker rollout plan summary store observe metrics collect apply net kube stats buckets ev.h" ;;
+	collect) echo "base knative settings load policy tracker rollout pool plan summary store observe net kube stats ev.h" ;;
+	apply) echo "base knative settings load policy tracker rollout pool plan summary store observe net kube ev.h" ;;
+	controller) echo "base knative settings load policy tracker rollout pool plan summary store observe metrics collect apply net kube stats buckets ev.h" ;;
 	*) echo "pkg/$1 is new: say in $0 what it may include" >&2 && return 1 ;;
 	esac
 }

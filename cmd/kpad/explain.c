@@ -10,6 +10,7 @@
 #include "explain_merge.h"
 #include "explain_objects.h"
 #include "explain_past.h"
+#include "explain_pool.h"
 #include "explain_text.h"
 #include "session.h"
 #include "usage.h"
@@ -33,6 +34,7 @@ static const char HELP[] =
     "  --history                   list the recent changes of scale and warnings, with their reasons\n"
     "  --waste                     rank revisions and namespaces by the pod-hours that their load did not "
     "need\n"
+    "  --pool NAME                 show who holds what in a pool and why, and who waits\n"
     "  --verdict                   in a dry run, sum up how it compares with the cluster's autoscaler\n"
     "  --explain-address IP:PORT   where the daemon answers (default: " DEFAULT_EXPLAIN_ADDRESS ")\n"
     "\n"
@@ -42,7 +44,7 @@ static const char HELP[] =
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-."
 
-enum topic { PLAN, HISTORY, WASTE, VERDICT };
+enum topic { PLAN, HISTORY, WASTE, POOL, VERDICT };
 
 struct request {
     enum topic topic;
@@ -71,7 +73,7 @@ static bool needs_peers(const struct request *request)
 {
     const cJSON *revision;
 
-    if (JSON_AT(request->answer, "verdict"))
+    if (request->topic == POOL || JSON_AT(request->answer, "verdict"))
         return false;
     cJSON_ArrayForEach (revision, JSON_AT(request->answer, "revisions"))
         if (cJSON_IsTrue(JSON_AT(revision, "managed")) && !cJSON_IsTrue(JSON_AT(revision, "owned")))
@@ -99,6 +101,8 @@ static void print_answer(const struct request *request)
         explain_print_history(answer);
     } else if (request->topic == WASTE) {
         explain_print_waste(answer);
+    } else if (request->topic == POOL) {
+        explain_print_pool(JSON_AT(answer, "pool"));
     } else if (request->topic == VERDICT) {
         explain_print_verdict(answer);
     } else if (*request->name) {
@@ -114,8 +118,11 @@ static void print_answer(const struct request *request)
 
 static int explain_by_daemon(struct request *request)
 {
-    static const char *const PATHS[] = {
-        [PLAN] = "/explain", [HISTORY] = "/history", [WASTE] = "/waste", [VERDICT] = "/verdict"};
+    static const char *const PATHS[] = {[PLAN] = "/explain",
+                                        [HISTORY] = "/history",
+                                        [WASTE] = "/waste",
+                                        [POOL] = "/pool",
+                                        [VERDICT] = "/verdict"};
     const char *name = request->name;
     char *path = xasprintf("%s%s%s", PATHS[request->topic], *name ? "/" : "", name);
     struct err err;
@@ -124,7 +131,8 @@ static int explain_by_daemon(struct request *request)
     request->answer = ask_daemon(request->address, path, &err);
     if (!request->answer) {
         status = fail("%s", err.text);
-    } else if (*name && cJSON_GetArraySize(JSON_AT(request->answer, "revisions")) == 0) {
+    } else if (*name && request->topic != POOL &&
+               cJSON_GetArraySize(JSON_AT(request->answer, "revisions")) == 0) {
         status = fail("no revision, Service or Route is called %s; kpad explain lists the revisions", name);
     } else {
         if (needs_peers(request) &&
@@ -182,8 +190,9 @@ static bool check_usage(const struct request *request, const char *format, struc
                        "give the namespace with -n or as NAMESPACE/NAME, not both; a name needs no kind");
     if (request->from_objects && request->topic != PLAN)
         return err_set(
-            err, "only the running kpad knows --history, --waste and --verdict; run this in its pod, with "
-                 "kubectl -n knative-serving exec deploy/autoscaler, and without -n or a kubeconfig");
+            err,
+            "only the running kpad knows --history, --waste, --pool and --verdict; run this in its pod, with "
+            "kubectl -n knative-serving exec deploy/autoscaler, and without -n or a kubeconfig");
     if (!streq(format, "text") && !streq(format, "json"))
         return err_set(err, "-o: \"%s\" is not text or json", format);
     return host_port_parse(&parsed, request->address, err) || err_prefix(err, "--explain-address");
@@ -193,6 +202,7 @@ int explain_main(int argc, char **argv)
 {
     static const struct option FLAGS[] = {{"history", no_argument, NULL, HISTORY},
                                           {"waste", no_argument, NULL, WASTE},
+                                          {"pool", required_argument, NULL, POOL},
                                           {"verdict", no_argument, NULL, VERDICT},
                                           {"output", required_argument, NULL, 'o'},
                                           {"explain-address", required_argument, NULL, 'a'},
@@ -202,7 +212,7 @@ int explain_main(int argc, char **argv)
                                           {"help", no_argument, NULL, 'h'},
                                           {0}};
     struct request request = {.address = DEFAULT_EXPLAIN_ADDRESS, .kube.read_only = true};
-    const char *format = "text";
+    const char *format = "text", *pool = "";
     struct err err;
 
     for (int flag; (flag = getopt_long(argc, argv, ":o:n:h", FLAGS, NULL)) != -1;) {
@@ -217,11 +227,15 @@ int explain_main(int argc, char **argv)
         else if (flag > VERDICT)
             return flag_error("explain", flag, argv);
         else if (request.topic != PLAN && request.topic != (enum topic)flag)
-            return usage_error("explain", "choose one of --history, --waste and --verdict");
+            return usage_error("explain", "choose one of --history, --waste, --pool and --verdict");
         else
             request.topic = (enum topic)flag;
+        if (flag == POOL)
+            pool = optarg;
     }
-    request.name = optind < argc ? argv[optind++] : "";
+    if (request.topic == POOL && (!*pool || optind < argc))
+        return usage_error("explain", "--pool takes the name of one pool, and no revision");
+    request.name = optind < argc ? argv[optind++] : pool;
     request.as_json = streq(format, "json");
     request.from_objects =
         is_kubectl_plugin() || request.namespace || request.kube.kubeconfig || request.kube.context;

@@ -88,6 +88,21 @@ static void print_goal(const cJSON *goal)
     print_learned(JSON_AT(goal, "learned"));
 }
 
+static void print_pool(const cJSON *pool)
+{
+    struct buf holders = {0};
+    const cJSON *holder;
+
+    if (!pool)
+        return;
+    cJSON_ArrayForEach (holder, JSON_AT(pool, "holders"))
+        buf_printf(&holders, "%s%s (%.0f)", holders.length ? ", " : "; most pods are held by ",
+                   text(holder, "revision"), number(holder, "pods"));
+    row("Pool", "%s grants %.0f%s%s%s", text(pool, "name"), number(pool, "grantedPods"),
+        *text(pool, "madeWayFor") ? "; it made way for " : "", text(pool, "madeWayFor"), buf_text(&holders));
+    buf_free(&holders);
+}
+
 /* What a rule of that kind does with its count of pods. */
 static const char *effect_of(const char *kind)
 {
@@ -150,6 +165,7 @@ static void print_revision(const cJSON *revision)
             text(JSON_AT(revision, "rollout"), "waitsFor"));
     if (JSON_AT(revision, "standby"))
         row("Standby", "%s", text(JSON_AT(revision, "standby"), "message"));
+    print_pool(JSON_AT(revision, "pool"));
     print_load(JSON_AT(revision, "load"));
     print_signals(JSON_AT(revision, "signals"));
     print_goal(JSON_AT(revision, "waitGoal"));

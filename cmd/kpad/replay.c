@@ -1,9 +1,12 @@
 /* kpad replay: tries settings on a recorded load. */
+#include "base/text_file.h"
 #include "commands.h"
+#include "sim/cast_replay.h"
 #include "sim/follow.h"
 #include "sim/replay_chart.h"
 #include "sim/replay_report.h"
 #include "sim_flags.h"
+#include "trace/trace_file.h"
 #include "usage.h"
 
 static const char HELP[] =
@@ -11,6 +14,8 @@ static const char HELP[] =
     "\n"
     "Usage: kpad replay TRACE [FLAG]...\n"
     "       kpad replay --follow [-f FILE]... [--set KEY=VALUE]...\n"
+    "\n"
+    "With a column \"service\" in the trace, the files' Services are played together, in their pools.\n"
     "\n"
     "Flags:\n" SIM_HELP
     "  --variant 'K=V,K=V'      play it again with these changed too, side by side; may be repeated\n"
@@ -30,6 +35,8 @@ struct variant {
     struct assignments changes;
     struct buf label;
     struct scenario scenario;
+    struct cast cast; /* these two for several Services */
+    struct cast_replay together;
 };
 
 struct job {
@@ -40,6 +47,7 @@ struct job {
     struct replay *replays;   /* one for each variant */
     size_t count;
     struct variant *compared;
+    struct service_traces traces;
 };
 
 static bool format_is(const struct job *job, const char *format)
@@ -59,6 +67,9 @@ static bool follow(struct job *job, struct err *err)
 
     /* The other program's queue is the activator, so that never leaves the path. */
     assignments_add(&variant->changes, "target-burst-capacity=-1");
+    if (cast_is_called_for(&job->inputs.source, &variant->changes))
+        return cast_build(&variant->cast, &job->inputs.source, &variant->changes, err) &&
+               (follow_cast(stdin, stdout, &variant->cast, err) || err_prefix(err, "standard input"));
     if (!scenario_build(scenario, &job->inputs.source, &variant->changes, err))
         return false;
 
@@ -77,7 +88,14 @@ static void draw(FILE *out, const void *arg)
     replay_draw(out, &job->inputs.trace, job->replays, job->count);
 }
 
-static bool play(struct job *job, const char *trace_path, struct err *err)
+static const char *label_of(struct job *job, struct variant *variant)
+{
+    buf_clear(&variant->label);
+    assignments_put(&variant->label, &variant->changes, variant == job->compared ? " " : ",");
+    return variant > job->variants ? buf_text(&variant->label) : "baseline";
+}
+
+static bool play_alone(struct job *job, const char *path, const char *text, struct err *err)
 {
     struct sim_inputs *inputs = &job->inputs;
 
@@ -85,15 +103,19 @@ static bool play(struct job *job, const char *trace_path, struct err *err)
         if (!scenario_build(&job->variants[i].scenario, &inputs->source, &job->variants[i].changes, err) ||
             !sim_want_columns(&inputs->trace_options, &job->variants[i].scenario, err))
             return false;
-    if (!trace_load(&inputs->trace, trace_path, &inputs->trace_options, err))
+    if (!text && !trace_load(&inputs->trace, path, &inputs->trace_options, err))
         return false;
+    if (text && !trace_parse(&inputs->trace, text, &inputs->trace_options, err))
+        return err_prefix(err, "%s", text_file_name(path));
+    if (text)
+        fprintf(stderr, "%swarning: pools are left out, since the trace has no column \"service\"\n",
+                buf_text(&inputs->trace.warnings));
     for (size_t i = 0; i < job->count; i++) {
         struct variant *variant = &job->variants[i];
 
-        assignments_put(&variant->label, &variant->changes, variant == job->compared ? " " : ",");
         job->replays[i] = replay_run(&inputs->trace, &variant->scenario,
                                      (struct replay_options){.detail = detail_of(job), .out = stdout});
-        job->replays[i].label = i > 0 ? buf_text(&variant->label) : "baseline";
+        job->replays[i].label = label_of(job, variant);
     }
     if (!sim_write_svg(inputs, draw, job, err))
         return false;
@@ -102,6 +124,78 @@ static bool play(struct job *job, const char *trace_path, struct err *err)
     if (format_is(job, "json"))
         replay_print_json(stdout, &inputs->trace, job->replays, job->count);
     return true;
+}
+
+static void print_together(struct job *job)
+{
+    const struct trace *first = &job->traces.items[0].trace;
+    cJSON *json = cJSON_CreateObject(), *runs = cJSON_AddArrayToObject(json, "runs");
+
+    json_add_integer(json, "seconds", (int64_t)first->count);
+    if (format_is(job, "text"))
+        printf("%zu services over %s; of %s, %s\n", job->traces.count,
+               format_duration((msec)first->count * SECOND).text,
+               job->variants[0].together.roles[0].member->key, buf_text(&first->description));
+    for (struct variant *variant = job->variants; variant < job->variants + job->count; variant++) {
+        cJSON *run = cast_replay_json(&variant->together);
+
+        cJSON_AddStringToObject(run, "label", label_of(job, variant));
+        cJSON_AddItemToArray(runs, run);
+        if (format_is(job, "text")) {
+            printf(job->count > 1 ? "\n%s:\n" : "\n", label_of(job, variant));
+            cast_replay_print(stdout, &variant->together);
+        }
+    }
+
+    char *text = json_finish(json);
+
+    if (format_is(job, "json"))
+        puts(text);
+    free(text);
+}
+
+static bool play_together(struct job *job, const char *path, const char *text, struct err *err)
+{
+    struct trace_options options = job->inputs.trace_options;
+
+    for (struct variant *variant = job->variants; variant < job->variants + job->count; variant++) {
+        if (!cast_build(&variant->cast, &job->inputs.source, &variant->changes, err))
+            return false;
+        for (size_t i = 0; i < variant->cast.count; i++)
+            if (!sim_want_columns(&options, &variant->cast.members[i].scenario, err))
+                return false;
+    }
+    if (!service_traces_parse(&job->traces, text, &options, err))
+        return err_prefix(err, "%s", text_file_name(path));
+    if (job->traces.count == 0)
+        return play_alone(job, path, text, err);
+    if (job->inputs.svg_path)
+        return err_set(err, "--svg draws one Service; for several, plot -o csv");
+    for (const struct service_trace *each = job->traces.items; each < job->traces.items + job->traces.count;
+         each++)
+        fputs(buf_text(&each->trace.warnings), stderr);
+    for (struct variant *variant = job->variants; variant < job->variants + job->count; variant++)
+        if (!cast_replay_run(&variant->together, &variant->cast, &job->traces,
+                             (struct replay_options){.detail = detail_of(job), .out = stdout}, err))
+            return err_prefix(err, "%s", text_file_name(path));
+    print_together(job);
+    return true;
+}
+
+static bool play(struct job *job, const char *path, struct err *err)
+{
+    bool together = false;
+
+    for (size_t i = 0; i < job->count; i++)
+        together |= cast_is_called_for(&job->inputs.source, &job->variants[i].changes);
+    if (!together)
+        return play_alone(job, path, NULL, err);
+
+    char *text = text_read_file(path, TRACE_LIMIT_MIB, err);
+    bool ok = text && play_together(job, path, text, err);
+
+    free(text);
+    return ok;
 }
 
 static int read_flag(void *arg, int flag, char **argv)
@@ -175,9 +269,12 @@ int replay_main(int argc, char **argv)
     for (size_t i = 0; i < job.count; i++) {
         replay_free(&job.replays[i]);
         scenario_free(&job.variants[i].scenario);
+        cast_replay_free(&job.variants[i].together);
+        cast_free(&job.variants[i].cast);
         assignments_free(&job.variants[i].changes);
         buf_free(&job.variants[i].label);
     }
+    service_traces_free(&job.traces);
     free(job.replays);
     free(job.variants);
     sim_inputs_free(&job.inputs);

@@ -104,3 +104,17 @@ tests:
         eval_time: 15m
         exp_samples:
           - {labels: '{alertname="KpadReplacedByStock"}', value: 1}
+
+  - name: a pool that stays short is reported, and a bad key at once
+    interval: 1m
+    input_series:
+      - {series: 'kpad_leases_held{pod="a"}', values: 1x40}
+      - {series: 'kpad_pool_missing{pool="gpus"}', values: 2x10 0 2x28}
+      - {series: 'kpad_pool_invalid_keys', values: 0x30 1x9}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 20m, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 35m
+        exp_samples:
+          - {labels: '{alertname="KpadPoolFull"}', value: 1}
+          - {labels: '{alertname="KpadPoolInvalid"}', value: 1}

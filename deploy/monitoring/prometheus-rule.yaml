@@ -88,6 +88,17 @@ spec:
             summary: >-
               {{ $labels.k8s_namespace_name }}/{{ $labels.kn_service_name }} has been pinned for hours, and does not follow its load.
               Remove service-pinned-scale, or give it an end with until.
+        - alert: KpadPoolFull
+          expr: max by (pool) (kpad_pool_missing) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: Pool {{ $labels.pool }} is {{ $value }} short of what its members need. `kpad explain --pool` says who waits.
+        - alert: KpadPoolInvalid
+          expr: max(kpad_pool_invalid_keys) > 0
+          labels: {severity: warning}
+          annotations:
+            summary: A pool's key in config-autoscaler is not valid, and a restart of kpad would drop it. The log names it.
         - alert: KpadScrapesFailing
           expr: sum(rate(kpad_scrapes_total{result!="succeeded"}[5m])) / sum(rate(kpad_scrapes_total[5m])) > 0.2
           for: 15m

@@ -8,6 +8,7 @@ from harness.handles import Revision
 from harness.objects import SERVING, labels_of, scaling, serving
 from harness.pod_states import Failure
 from show.advise import advise
+from show.pool import pool
 from show.screen import Screen
 from show.wait_goal import wait_goal
 
@@ -172,5 +173,5 @@ def take_over(old: Revision, new: Revision) -> None:
 
 STORIES: dict[str, Callable[[Cluster, Screen], None]] = {
     story.__name__.replace("_", "-"): story
-    for story in (burst, advise, wait_goal, replaced, failed_wake_up, delay, min_scale, service_minimum, rollout)
+    for story in (burst, advise, wait_goal, pool, replaced, failed_wake_up, delay, min_scale, service_minimum, rollout)
 }

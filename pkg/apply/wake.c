@@ -24,8 +24,10 @@ bool wake_note_request(struct revision_state *state, msec now)
 {
     if (!is_asleep(state))
         return false;
-    if (now >= state->waiting.until)
+    if (now >= state->waiting.until) {
         state->waiting.since = now;
+        state->waiting.lacks_room = false;
+    }
     state->waiting.until = now + REPORT_LIFE;
     return true;
 }
@@ -46,6 +48,7 @@ static int32_t plan_wake_up(struct snapshot *snapshot, const struct store *store
     snapshot_gather(snapshot, store, state, now);
     snapshot->facts.stands_in = true;
     plan_first_request(&snapshot->plan, &snapshot->facts);
+    state->waiting.lacks_room = snapshot->plan.rule == RULE_POOL && snapshot->plan.replicas == 0;
     return snapshot->plan.replicas;
 }
 

@@ -29,5 +29,6 @@ struct manifests {
     int32_t default_concurrency;  /* for a revision that states no containerConcurrency */
     struct cluster_settings *cluster;
     struct workload *workloads;
+    double *pool_floors; /* for each of its pools, what the minimums so far take */
     int config_maps, checked, skipped, errors, warnings;
 };

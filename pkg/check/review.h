@@ -88,7 +88,8 @@ bool review_inference_service(struct review *review);
 
 /* Appends a workload for the object in hand, which starts at `node`. */
 struct workload *workload_add(struct review *review, const cJSON *node);
-/* Gives a workload its revision: the annotations, and the containerConcurrency node, which may be NULL. */
+/* Gives a workload its revision: the annotations, and the containerConcurrency node, which may be NULL. Set
+ * its footprint first. */
 void workload_set_revision(struct review *review, struct workload *workload,
                            const struct string_map *annotations, const cJSON *concurrency);
 bool is_zero_initial_scale(const struct pair *annotation);

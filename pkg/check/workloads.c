@@ -2,6 +2,7 @@
 #include <utlist.h>
 
 #include "check/review.h"
+#include "pool/room.h"
 #include "settings/service_settings.h"
 
 #define TEMPLATE_ANNOTATIONS "spec.template.metadata.annotations"
@@ -88,6 +89,40 @@ bool is_zero_initial_scale(const struct pair *annotation)
            setting_parse(SET_INITIAL_SCALE, ON_REVISION, annotation->value, &value) && value.number == 0;
 }
 
+static void check_pools(struct review *review, const struct workload *workload, const cJSON *node)
+{
+    struct manifests *manifests = review->manifests;
+    const struct pool_specs *pools = &manifests->cluster->pools;
+    const char *key = review_keep(review, "%s/", *workload->namespace ? workload->namespace : "default");
+    struct settings settings;
+    bool is_member = false;
+
+    settings_resolve(&settings, manifests->cluster, workload->annotations, 0);
+    if (!manifests->pool_floors)
+        manifests->pool_floors = arena_alloc(&manifests->arena, pools->count + 1, sizeof(double));
+    for (size_t i = 0; i < pools->count; i++) {
+        const struct pool_spec *pool = &pools->items[i];
+        double weight = pool_weight(pool, workload->footprint), floor = weight * settings.min_scale;
+        double most = fmin(pool->size, pool_terms_for(pool, key).limit), *floors = &manifests->pool_floors[i];
+
+        if (fmax(weight, floor) > most)
+            review_warning(review, node, "%s %s %s, but pool %s allows this namespace only %s",
+                           weight > most ? "one pod takes" : "the minimum takes",
+                           format_quantity(weight > most ? weight : floor).text, pool->resource, pool->name,
+                           format_quantity(most).text);
+        else if (floor > 0 && *floors + floor > pool->size)
+            review_warning(review, node,
+                           "with this one, the minimums in pool %s come to %s %s, but it has only %s",
+                           pool->name, format_quantity(*floors + floor).text, pool->resource,
+                           format_quantity(pool->size).text);
+        *floors += floor;
+        is_member |= weight > 0;
+    }
+    if (!is_member && settings.priority != 0 && manifests->autoscaler_config_given)
+        review_warning(review, node,
+                       AUTOSCALING_PREFIX "priority has no effect, since these pods are in no pool");
+}
+
 void workload_set_revision(struct review *review, struct workload *workload,
                            const struct string_map *annotations, const cJSON *concurrency)
 {
@@ -104,6 +139,7 @@ void workload_set_revision(struct review *review, struct workload *workload,
     settings_check_annotations(review->manifests->cluster, string_map_pairs(&rest),
                                FINDINGS_IN(review, &rest));
     set_concurrency(review, workload, concurrency);
+    check_pools(review, workload, annotations->whole ? annotations->whole : review->manifest->json);
 }
 
 static void review_outer_annotations(struct review *review, struct workload *workload,

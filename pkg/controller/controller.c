@@ -222,6 +222,8 @@ static void make_parts(struct controller *controller)
     parts->worker = worker_new(loop, store, take_item, controller);
     parts->ownership = ownership_new(&(struct ownership_options){
         loop, store, controller->scraping.transfers, &controller->counters.drops, take_report, controller});
+    parts->pooling = pooling_new(
+        &(struct pooling_options){loop, destination, options->namespace, store, parts->ownership});
     parts->collector = collector_new(&(struct collector_options){
         .store = store,
         .notifier = parts->notifier,
@@ -312,6 +314,7 @@ void controller_free(struct controller *controller)
     page_server_free(controller->explain_server);
     peers_free(controller->peers);
     verdict_free(controller->notifier.verdict);
+    pooling_free(parts->pooling);
     ownership_free(parts->ownership);
     collector_free(parts->collector);
     writer_free(parts->writer);

@@ -112,13 +112,18 @@ bool ownership_holds_bucket(const struct ownership *ownership, const char *bucke
     return false;
 }
 
-int ownership_lease_count(const struct ownership *ownership)
+int ownership_buckets_held(const struct ownership *ownership)
 {
     int count = 0;
 
-    for (int bucket = 0; ownership->has_leases && bucket < buckets_count(ownership->buckets); bucket++)
+    for (int bucket = 0; !ownership->ended && bucket < buckets_count(ownership->buckets); bucket++)
         count += holds(ownership, bucket);
     return count;
+}
+
+int ownership_lease_count(const struct ownership *ownership)
+{
+    return ownership->has_leases ? ownership_buckets_held(ownership) : 0;
 }
 
 const char *ownership_holder(const struct ownership *ownership, struct work_item *item)

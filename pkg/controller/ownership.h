@@ -39,6 +39,7 @@ bool ownership_reaches_holder(const struct ownership *ownership, struct work_ite
 /* These need an ownership that has begun. */
 const struct buckets *ownership_buckets(const struct ownership *ownership);
 bool ownership_holds_bucket(const struct ownership *ownership, const char *bucket_name);
+int ownership_buckets_held(const struct ownership *ownership);
 int ownership_lease_count(const struct ownership *ownership);
 /* The pod of the item's owner, or "". Borrowed until the next turn of the loop. */
 const char *ownership_holder(const struct ownership *ownership, struct work_item *item);

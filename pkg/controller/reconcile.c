@@ -12,8 +12,10 @@
 #include "collect/found_pods.h"
 #include "observe/goal_report.h"
 #include "observe/notes.h"
+#include "observe/pool_report.h"
 #include "observe/shortage_report.h"
 #include "observe/waste.h"
+#include "store/pools.h"
 #include "store/routes.h"
 
 /* A timer runs on the monotonic clock, so it would miss a jump of the calendar that a schedule follows. */
@@ -45,12 +47,14 @@ static void reconcile_revision(const struct reconciler *reconciler, struct revis
     state->summary_raised_at = state->managed ? state->summary_raised_at : LONG_AGO;
     state->managed = true;
     found_pods_follow(&snapshot, reconciler->store, reconciler->collector, state, absence);
+    pooling_notice(reconciler->pooling, revision_claim(reconciler->store, state, &snapshot.facts));
     plan_make(&snapshot.plan, &snapshot.facts);
     shortage_follow(&state->shortage, &snapshot.facts, &snapshot.plan, snapshot.starts);
     apply_plan(reconciler, &snapshot);
     notify_revision_annotations(reconciler->notifier, reconciler->store, state);
     goal_notify(reconciler->notifier, &snapshot);
     shortage_notify(reconciler->notifier, &snapshot);
+    pool_notify(reconciler->notifier, &snapshot);
     notes_take(&snapshot);
     waste_note(&snapshot);
     log_plan(&snapshot);
@@ -83,6 +87,7 @@ void reconcile_forget(struct revision_state *state)
     collector_release(state);
     deletion_cost_release(state);
     notes_release(state);
+    revision_forget_claim(state);
     waste_pause(state, clock_mono());
     state->managed = false;
     state->shortage = (struct shortage){0};
@@ -133,6 +138,7 @@ static void leave_to_owner(const struct reconciler *reconciler, struct revision_
     }
     worker_enqueue_at(reconciler->worker, &state->item,
                       wake_sync(reconciler->writer, reconciler->store, state, owner_in_reach));
+    pooling_notice(reconciler->pooling, state->waiting.lacks_room && clock_mono() < state->waiting.until);
 }
 
 static void pass_report_on(const struct reconciler *reconciler, struct revision_state *state,

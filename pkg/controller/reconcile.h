@@ -3,13 +3,14 @@
 
 #include "apply/writer.h"
 #include "collect/collector.h"
-#include "controller/ownership.h"
+#include "controller/pooling.h"
 #include "controller/worker.h"
 
 /* The parts that a plan comes from and goes to, all borrowed. */
 struct reconciler {
     struct store *store;
     struct ownership *ownership;
+    struct pooling *pooling;
     struct worker *worker;
     struct collector *collector;
     struct writer *writer;

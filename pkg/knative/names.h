@@ -10,6 +10,7 @@
 #define ANNOTATION_DELETION_COST "controller.kubernetes.io/pod-deletion-cost"
 #define ANNOTATION_OWN_COST "autoscaling.knative.dev/deletion-cost"
 #define REASON_NO_TRAFFIC "NoTraffic"
+#define REASON_POOL_FULL "PoolFull"
 #define MESSAGE_NO_TRAFFIC "The target is not receiving traffic."
 
 #define CONDITION_READY "Ready"

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "observe/notes.h"
+#include "observe/pool_report.h"
 #include "observe/signal_report.h"
 #include "observe/waste.h"
 #include "tracker/tracker.h"
@@ -92,6 +93,7 @@ static void put_process(struct metric_sink *sink, const struct metric_sources *s
     sink->begin(sink, &SCRAPE_DURATION);
     sink->put(sink, &(struct metric_point){.histogram = &counters->scrape_seconds});
     put_counters(sink, sources);
+    pool_put_metrics(sink, sources->store);
 }
 
 enum revision_family {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "observe/history.h"
+#include "observe/pool_report.h"
 #include "observe/shortage_report.h"
 #include "observe/signal_report.h"
 #include "observe/waste.h"
@@ -9,6 +10,7 @@
 #include "plan/standby_condition.h"
 #include "store/snapshot.h"
 
+#define POOL_PATH "/pool/"
 #define SEARCHED_PER_PART 2000
 #define REVISIONS_PER_PART 20
 
@@ -95,6 +97,9 @@ static void put_next(struct buf *out, const struct explainer *explainer, const s
                                                   : "stays at 0; deploy a new revision");
     else if (kind == RULE_IS_GUARD)
         buf_puts(out, "goes on to 0 once that has passed");
+    else if (plan->rule == RULE_POOL)
+        buf_printf(out, "gets more pods when the pool has room; see kpad explain --pool %s",
+                   facts->pool.pool);
     else if (plan->rule == RULE_PIN)
         buf_puts(out, "stays until the pin is removed");
     else if (plan->replicas == 0)
@@ -187,6 +192,7 @@ static void add_plan(cJSON *json, const struct explainer *explainer, const struc
     add_text(json, "next", &text);
     add_load(cJSON_AddObjectToObject(json, "load"), snapshot);
     shortage_explain(json, snapshot);
+    pool_explain_member(json, explainer->store, snapshot);
     explain_signals(json, facts);
     add_policy(json, facts);
     add_rollout(json, facts);
@@ -279,16 +285,30 @@ static void put_json(struct buf *out, const char *before, cJSON *json)
     free(text);
 }
 
+static bool answer_for_pool(const struct explainer *explainer, struct page *page)
+{
+    cJSON *pool = pool_explain(explainer->store, page->target + strlen(POOL_PATH), clock_now());
+
+    if (!pool)
+        return refuse(page, 404, CONFIG_AUTOSCALER " has no valid pool of that name");
+    page->content_type = "application/json";
+    put_json(&page->body, "{\"pool\":", pool);
+    buf_puts(&page->body, "}\n");
+    return false;
+}
+
 /* Returns whether the revisions are to follow. */
 static bool begin_answer(const struct explainer *explainer, struct page *page)
 {
-    bool verdict_alone = streq(page->target, "/verdict");
+    bool verdict_alone = streq(page->target, "/verdict"), of_pool = has_prefix(page->target, POOL_PATH);
 
     page->cursor = xcalloc(1, sizeof(struct cursor));
-    if (!verdict_alone && !read_target(page->cursor, page->target))
+    if (!verdict_alone && !of_pool && !read_target(page->cursor, page->target))
         return refuse(page, 404, "this port serves kpad explain alone");
     if (!explainer->store)
         return refuse(page, 503, "kpad is still reading the cluster; its log says what it waits for");
+    if (of_pool)
+        return answer_for_pool(explainer, page);
     if (verdict_alone && !explainer->verdict)
         return refuse(page, 404, "only a dry run has a verdict, and this kpad is not one");
     page->content_type = "application/json";

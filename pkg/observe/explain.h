@@ -1,5 +1,6 @@
 /* Answers `kpad explain`: GET /explain for all revisions, /explain/NAME or /explain/NAMESPACE/NAME for those
- * of that name or of that Service. /history and /waste take names in the same way; /verdict takes none. */
+ * of that name or of that Service. /history and /waste take names in the same way; /verdict takes none,
+ * and /pool/NAME that of a pool. */
 #pragma once
 
 #include "net/page_server.h"

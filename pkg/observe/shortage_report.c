@@ -3,11 +3,17 @@
 #include "base/log.h"
 #include "observe/notes.h"
 
+/* Reasons are compared by their address. */
+static const char POOL_FULL[] = REASON_POOL_FULL;
+
 static void notify_recovery(struct notifier *notifier, const struct snapshot *snapshot)
 {
     const struct facts *facts = &snapshot->facts;
     char *message =
-        xasprintf("no pod is missing any more: %d of %d are ready", facts->ready, facts->replicas);
+        xasprintf("%s any more: %d of %d are ready",
+                  notes_of(snapshot->state)->missing.reason == POOL_FULL ? "it does not wait for room"
+                                                                         : "no pod is missing",
+                  facts->ready, facts->replicas);
 
     LOG(LOG_INFO, FIELDS(LOG_KEY(snapshot->state->item.key)), "%s", message);
     history_add(&notifier->histories, snapshot->state,
@@ -22,7 +28,9 @@ void shortage_notify(struct notifier *notifier, const struct snapshot *snapshot)
     const struct condition *missing = conditions_find(stored, CONDITION_PODS_AVAILABLE);
     const struct condition *limited = conditions_find(stored, CONDITION_SCALING_LIMITED);
     enum cause cause = missing ? cause_named(missing->reason) : CAUSE_NONE;
-    const char *reason = cause == CAUSE_NONE ? NULL : cause_name(cause);
+    bool pool_is_full = missing && streq(missing->reason, POOL_FULL);
+    const char *reason = pool_is_full ? POOL_FULL : cause == CAUSE_NONE ? NULL : cause_name(cause);
+    int32_t needed = pool_is_full ? snapshot->facts.pool.waits_for : snapshot->facts.replicas;
     struct notes *notes = notes_of(state);
 
     if (reason && reason != notes->missing.reason)
@@ -33,7 +41,7 @@ void shortage_notify(struct notifier *notifier, const struct snapshot *snapshot)
         notify_warning(notifier, state, CONDITION_SCALING_LIMITED, "%s", limited->message);
     notes->told_of_maximum = limited;
     notes->missing.reason = reason;
-    notes->missing.pods = reason ? MAX(0, snapshot->facts.replicas - snapshot->facts.ready) : 0;
+    notes->missing.pods = reason ? MAX(0, needed - snapshot->facts.ready) : 0;
 }
 
 void shortage_explain(cJSON *json, const struct snapshot *snapshot)

@@ -1,5 +1,7 @@
 #include "plan/diagnosis.h"
 
+#include "plan/pool_rules.h"
+
 /* Kubelets retry: a registry that stumbles, or a Secret that comes a moment late, is no failure. */
 #define RETRY_PATIENCE (30 * SECOND)
 /* An eviction is stamped a little before kpad sees that its pod is missing. */
@@ -72,7 +74,8 @@ msec diagnosis_deadline(const struct facts *facts)
 {
     bool waking = facts->activity == ACTIVITY_QUEUED && facts->ready == 0 && facts->replicas > 0;
 
-    return waking ? facts->activity_since + facts->settings->progress_deadline : NEVER;
+    return waking ? MAX(facts->activity_since, pool_wait_ended(facts)) + facts->settings->progress_deadline
+                  : NEVER;
 }
 
 static bool needs_no_deadline(struct symptom symptom, msec now)

@@ -3,6 +3,7 @@
 
 #include "plan/activity.h"
 #include "plan/routing.h"
+#include "pool/room.h"
 #include "rollout/rollout.h"
 #include "tracker/measured.h"
 
@@ -11,6 +12,7 @@ struct facts {
     const struct settings *settings;
     struct route_state routes;
     bool stands_in; /* for the replica that owns the revision */
+    struct pool_room pool;
     msec created;
     msec request_timeout;
 

@@ -1,11 +1,14 @@
 #include "plan/giving_up.h"
 
+#include "plan/pool_rules.h"
+
 /* How long the newest revision may fail, while unrouted, before it counts as replaced. */
 #define NEWEST_REVISION_PATIENCE MINUTE
 
 static msec deadline_after(msec since, const struct facts *facts)
 {
-    return since + facts->settings->progress_deadline + facts->settings->activation_buffer;
+    return MAX(since, pool_wait_ended(facts)) + facts->settings->progress_deadline +
+           facts->settings->activation_buffer;
 }
 
 /* A rollout may order its pods in turn, each after an old one has drained, so each step starts the wait

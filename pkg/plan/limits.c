@@ -77,13 +77,15 @@ static int32_t below(struct bound ceiling, int32_t pods)
     return ceiling.applies ? MIN(pods, ceiling.pods) : pods;
 }
 
-/* Readiness never waits for a Service's minimum, nor for pods that a ceiling or a pin forbids. */
+/* Readiness never waits for a Service's minimum, nor for pods that a ceiling, a pool or a pin forbids. */
 static int32_t pods_needed_if(bool started, const struct facts *facts)
 {
     int32_t needed = MAX(floor_of_revision(facts).pods, started ? 1 : facts->settings->initial_scale);
     struct bound pin = override_by_pin(facts);
 
     needed = below(pods_if(true, facts->rollout.most_needed), needed);
+    if (facts->pool.denied)
+        needed = MIN(needed, MAX(1, facts->pool.share));
     if (pin.applies)
         return MIN(needed, MAX(1, pin.pods));
     needed = below(ceiling_of_service(facts), below(ceiling_of_revision(facts), needed));

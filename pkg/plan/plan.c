@@ -3,6 +3,7 @@
 #include "plan/descent.h"
 #include "plan/giving_up.h"
 #include "plan/limits.h"
+#include "plan/pool_rules.h"
 #include "plan/rollout_rules.h"
 
 #define FEWEST_ACTIVATORS 2
@@ -133,7 +134,8 @@ static void plan_path(struct plan *plan, const struct facts *facts)
     if (wants_one_queue(settings) && settings->burst_capacity < 0)
         plan->activators =
             MAX(1, pods_for(fmax(capacity, facts->measured.demand.panic), settings->activator_capacity));
-    if (is_inactive(plan->activity) || facts->measured.blind_since != NEVER || settings->burst_capacity < 0)
+    if (is_inactive(plan->activity) || facts->measured.blind_since != NEVER || settings->burst_capacity < 0 ||
+        pool_allows_no_pod(facts))
         plan->proxy = true;
     else if (facts->measured.load_unknown || (!facts->measured.demand.sampled && facts->ready == 0))
         plan->proxy = facts->proxy;
@@ -155,8 +157,12 @@ struct view plan_view(const struct facts *facts)
 {
     struct view view = plain_view(facts);
     struct plan greedy = {.replicas = INT32_MAX};
+    struct facts asking = *facts;
 
-    apply_limits(&greedy, facts);
+    /* A pool grants no more than was asked for, so its grant is a cap only once it has refused. */
+    if (!facts->pool.denied)
+        asking.pool.pool = NULL;
+    apply_limits(&greedy, &asking);
     view.most_pods = greedy.replicas;
     view.never_sleeps =
         floor_of_revision(facts).applies || floor_of_service(facts).applies || floor_of_one(facts).applies;

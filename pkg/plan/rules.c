@@ -4,6 +4,7 @@
 #include "plan/giving_up.h"
 #include "plan/holds.h"
 #include "plan/limits.h"
+#include "plan/pool_rules.h"
 #include "plan/rollout_rules.h"
 #include "plan/signal_rules.h"
 #include "plan/words.h"

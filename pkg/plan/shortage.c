@@ -81,15 +81,30 @@ static bool hides_a_crash(const struct condition *stored, struct symptom symptom
             streq(stored->reason, cause_name(CAUSE_OUT_OF_MEMORY)));
 }
 
+static const struct condition *shortage_of_room(const struct facts *facts, struct shortage_notice *fresh)
+{
+    struct buf room = {0};
+
+    rule_put_reason(&room, RULE_POOL, facts, facts->pool.pods);
+    snprintf(fresh->message, sizeof fresh->message, "The revision needs more pods, but %s.", buf_text(&room));
+    buf_free(&room);
+    fresh->condition = (struct condition){
+        .status = TRUTH_FALSE, .severity = "Warning", .reason = REASON_POOL_FULL, .message = fresh->message};
+    return &fresh->condition;
+}
+
 const struct condition *shortage_of_pods(const struct shortage *shortage, const struct facts *facts,
                                          struct symptom symptom, const struct condition *stored,
                                          struct shortage_notice *fresh)
 {
     char counts[64];
 
+    if (stored && streq(stored->reason, REASON_POOL_FULL))
+        stored = NULL;
+    /* Pods that were granted and do not come are the nearer trouble. */
     if (facts->ready >= facts->replicas ||
         (!stored && facts->now.mono < missing_at(shortage, facts, symptom)))
-        return NULL;
+        return facts->pool.waits_for > 0 ? shortage_of_room(facts, fresh) : NULL;
     symptom = symptom_or_absence(symptom);
     snprintf(counts, sizeof counts, "%d of %d pods are ready.", facts->ready, facts->replicas);
     if (is_good_enough(stored, cause_name(symptom.cause), counts, facts->now.mono) ||

@@ -37,6 +37,8 @@ void cluster_settings_free(struct cluster_settings *cluster)
 {
     for (enum setting setting = 0; cluster && setting < SETTING_COUNT; setting++)
         free(cluster->texts[setting]);
+    if (cluster)
+        pool_specs_free(&cluster->pools);
     free(cluster);
 }
 
@@ -159,9 +161,11 @@ static void check_example_line(const struct load *load, char *line)
     char *rest;
     const char *key = strtok_r(line, " \t:", &rest), *text = key ? strtok_r(NULL, " \t\r\"'", &rest) : NULL;
     int row = text ? setting_find(load->place, key) : -1;
+    bool is_lost_pool = text && has_prefix(key, POOL_PREFIX) && !pairs_get(load->data, key);
     struct setting_value value;
-    if (row < 0 || setting_given(row, load->place, load->data).key ||
-        (setting_parse(row, load->place, text, &value) && same_value(value, default_value(row))))
+    if (!is_lost_pool &&
+        (row < 0 || setting_given(row, load->place, load->data).key ||
+         (setting_parse(row, load->place, text, &value) && same_value(value, default_value(row)))))
         return;
     findings_report(load->findings, FINDING_WARNING, EXAMPLE_KEY,
                     "%s has %s: \"%.100s\" inside " EXAMPLE_KEY
@@ -183,6 +187,8 @@ static void check_other_keys(const struct load *load)
         const struct pair *pair = &load->data.items[i];
         if (streq(pair->key, EXAMPLE_KEY))
             check_example(load, pair->value);
+        else if (has_prefix(pair->key, POOL_PREFIX) && load->place == IN_CONFIG_AUTOSCALER)
+            continue;
         else if (setting_find(load->place, pair->key) < 0)
             findings_unknown_key(load->findings, load->place, pair->key);
     }
@@ -205,7 +211,7 @@ bool cluster_settings_load(struct cluster_settings *cluster, const char *config_
         return false;
     check_other_keys(&load);
 
-    bool changed = false;
+    bool changed = load.place == IN_CONFIG_AUTOSCALER && pool_specs_load(&cluster->pools, data, findings);
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
         if (changes(&load, setting)) {
             report_change(&load, setting);

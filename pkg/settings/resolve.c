@@ -133,6 +133,7 @@ void settings_resolve(struct settings *settings, const struct cluster_settings *
         .progress_deadline = (msec)values[SET_PROGRESS_DEADLINE].number,
         .activation_buffer = (msec)values[SET_ACTIVATION_BUFFER].number,
         .pending_period = (msec)values[SET_PENDING_PERIOD].number,
+        .priority = (int32_t)values[SET_PRIORITY].number,
         .service_conditions = values[SET_SERVICE_CONDITIONS].number != 0,
         .deletion_cost = values[SET_DELETION_COST].number != 0,
     };

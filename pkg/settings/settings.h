@@ -58,6 +58,7 @@ enum setting {
     SET_PENDING_PERIOD,
     SET_SERVICE_CONDITIONS,
     SET_DELETION_COST,
+    SET_PRIORITY,
     SETTING_COUNT,
 };
 
@@ -115,6 +116,7 @@ struct settings {
     struct rollout_settings rollout;
     msec progress_deadline, activation_buffer;
     msec pending_period; /* 0 is off */
+    int32_t priority;    /* in a pool, among the Services of its namespace */
     bool service_conditions, deletion_cost;
     uint8_t sources[SETTING_COUNT]; /* of enum setting_source */
 };

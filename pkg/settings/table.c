@@ -201,6 +201,10 @@ const struct setting_row setting_table[ROW_COUNT] = {
         {OWN_CONFIG("enable-pod-deletion-cost", ANY)},
         TYPE_BOOL, "true", "false",
         "Whether kpad sets pods' deletion costs, so that idle pods leave before busy ones."},
+    [SET_PRIORITY] = {
+        {OWN_ANNOTATION("priority", ANY)},
+        TYPE_INTEGER, "0", "10",
+        "In a full pool, who is served first among the Services of one namespace. The higher wins."},
 
     [SET_SERVICE_MIN] = {
         {SERVICE_ANNOTATION("service-min-scale", AT_LEAST(0))},
@@ -283,5 +287,5 @@ bool settings_stock_ignores(const char *key)
         if (row >= 0)
             return setting_table[row].keys[place].own;
     }
-    return false;
+    return has_prefix(key, POOL_PREFIX);
 }

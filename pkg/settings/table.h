@@ -1,7 +1,7 @@
 /* Every setting: its keys, type, default, range and meaning. All else in this folder follows from it. */
 #pragma once
 
-#include "settings/settings.h"
+#include "settings/pools.h"
 
 /* The table's rows are a revision's settings, and then these. */
 enum service_setting {
@@ -95,6 +95,7 @@ static inline double utilization_of(double percentage)
 struct cluster_settings {
     struct setting_value values[SETTING_COUNT];
     char *texts[SETTING_COUNT]; /* as the ConfigMap spelt each; NULL where the default holds */
+    struct pool_specs pools;
 };
 
 /* The text of the value that settings_resolve took, or NULL when there is no default either. */

@@ -30,15 +30,24 @@ struct cells {
     size_t count;
 };
 
-struct follower {
-    FILE *out;
+/* One Service. */
+struct player {
     struct simulation_options options;
-    size_t width;                /* of the header; 0 until it has come */
-    size_t places[COLUMN_COUNT]; /* `width` for one that is left out */
     struct trace_options listed; /* has the signals that need a column */
     size_t signal_places[SIGNALS_MAX];
     struct simulation *simulation; /* NULL until the first row */
-    double time;                   /* of the last row */
+    double time;                   /* of its last row */
+};
+
+struct follower {
+    FILE *out;
+    struct cast *cast;      /* NULL for one Service in no pool */
+    struct player *players; /* one for each of the cast */
+    size_t player_count;
+    size_t width;                               /* of the header; 0 until it has come */
+    size_t places[COLUMN_COUNT], service_place; /* `width` for one that is left out */
+    bool judges_waits;                          /* only a wait goal does */
+    double time;                                /* of the last row */
 };
 
 /* Cells are numbers and plain words, and each line needs its answer at once: no case for a CSV parser. */
@@ -57,11 +66,11 @@ static bool split(struct cells *cells, char *line, struct err *err)
     return true;
 }
 
-static bool find_signals(struct follower *follower, const struct cells *cells, struct err *err)
+static bool find_signals(struct player *player, const struct cells *cells, struct err *err)
 {
-    for (size_t i = 0; i < follower->listed.signal_count; i++) {
-        const struct signal_spec *signal = follower->listed.signals[i];
-        size_t *place = &follower->signal_places[i];
+    for (size_t i = 0; i < player->listed.signal_count; i++) {
+        const struct signal_spec *signal = player->listed.signals[i];
+        size_t *place = &player->signal_places[i];
 
         while (*place < cells->count && !signal_is_called(signal, cells->items[*place]))
             ++*place;
@@ -72,18 +81,32 @@ static bool find_signals(struct follower *follower, const struct cells *cells, s
     return true;
 }
 
-static bool read_signals(struct follower *follower, const struct cells *cells, struct err *err)
+static bool read_signals(struct player *player, const struct cells *cells, struct err *err)
 {
-    for (size_t i = 0; i < follower->listed.signal_count; i++) {
-        const struct signal_spec *signal = follower->listed.signals[i];
+    for (size_t i = 0; i < player->listed.signal_count; i++) {
+        const struct signal_spec *signal = player->listed.signals[i];
         double total;
 
-        if (!cell_signal(cells->items[follower->signal_places[i]], (struct notation){&follower->listed, ','},
+        if (!cell_signal(cells->items[player->signal_places[i]], (struct notation){&player->listed, ','},
                          signal, &total, err))
             return false;
-        simulation_set_signal(follower->simulation, signal->name, (struct trace_total){.shown = total});
+        simulation_set_signal(player->simulation, signal->name, (struct trace_total){.shown = total});
     }
     return true;
+}
+
+static size_t place_of(const struct cells *cells, const char *title)
+{
+    size_t place = 0;
+
+    while (place < cells->count && strcasecmp(cells->items[place], title) != 0)
+        place++;
+    return place;
+}
+
+static bool names_services(const struct follower *follower)
+{
+    return follower->cast && follower->service_place < follower->width;
 }
 
 static bool answer_header(struct follower *follower, const struct cells *cells, struct err *err)
@@ -101,11 +124,18 @@ static bool answer_header(struct follower *follower, const struct cells *cells, 
         if (found > 1 || (found == 0 && !COLUMNS[column].optional))
             return err_set(err, "the header needs one column \"%s\", as in " HEADER, COLUMNS[column].title);
     }
-    if (!find_signals(follower, cells, err))
-        return false;
+    for (size_t i = 0; i < follower->player_count; i++)
+        if (!find_signals(&follower->players[i], cells, err))
+            return false;
     follower->width = cells->count;
-    fprintf(follower->out, "time,replicas,demand,rule%s\n",
-            has_wait_goal(follower->options.settings) ? ",late" : "");
+    follower->service_place = place_of(cells, "service");
+    if (follower->player_count > 1 && !names_services(follower))
+        return err_set(err, "the files have %zu Services, so the header needs a column \"service\"",
+                       follower->player_count);
+    for (size_t i = 0; i < follower->player_count; i++)
+        follower->judges_waits |= has_wait_goal(follower->players[i].options.settings);
+    fprintf(follower->out, "time,replicas,demand,rule%s%s\n", follower->judges_waits ? ",late" : "",
+            names_services(follower) ? ",service" : "");
     return true;
 }
 
@@ -124,39 +154,60 @@ static bool read_row(double values[COLUMN_COUNT], const struct follower *followe
             return err_set(err, "%s \"%.40s\" is not a %snumber from 0 to %g", COLUMNS[column].title, text,
                            COLUMNS[column].whole ? "whole " : "", COLUMNS[column].most);
     }
-    if (follower->simulation && round(values[TIME] - follower->time) != 1)
-        return err_set(err, "time %.15g follows %.15g, but there must be one row a second", values[TIME],
-                       follower->time);
     return true;
+}
+
+/* The player of a row, or NULL. */
+static struct player *find_player(struct follower *follower, const struct cells *cells, struct err *err)
+{
+    if (!names_services(follower))
+        return follower->players;
+
+    const struct cast_member *member = cast_find(follower->cast, cells->items[follower->service_place], err);
+
+    return member ? &follower->players[member - follower->cast->members] : NULL;
+}
+
+static bool check_time(const struct follower *follower, const struct player *player, double time,
+                       struct err *err)
+{
+    if (player->simulation && round(time - player->time) != 1)
+        return err_set(err, "time %.15g follows %.15g, but there must be one row a second%s", time,
+                       player->time, names_services(follower) ? " for each service" : "");
+    return round(time - follower->time) >= 0 ||
+           err_set(err, "time %.15g follows %.15g, but the rows of one second must come together", time,
+                   follower->time);
 }
 
 static bool answer_row(struct follower *follower, const struct cells *cells, struct err *err)
 {
     double values[COLUMN_COUNT] = {0};
+    struct player *player = read_row(values, follower, cells, err) ? find_player(follower, cells, err) : NULL;
 
-    if (!read_row(values, follower, cells, err))
+    if (!player || !check_time(follower, player, values[TIME], err))
         return false;
 
     struct trace_second second = {values[CONCURRENCY], values[RPS], (int32_t)values[READY_PODS]};
 
-    if (!follower->simulation) {
-        follower->options.first_second = (int64_t)values[TIME];
-        follower->options.pods = second.ready_pods;
-        follower->simulation = simulation_new(follower->options);
+    if (!player->simulation) {
+        player->options.first_second = (int64_t)values[TIME];
+        player->options.pods = second.ready_pods;
+        player->simulation = simulation_new(player->options);
     }
-    follower->time = values[TIME];
+    follower->time = player->time = values[TIME];
     if (follower->places[TERMINATING_PODS] < cells->count)
-        simulation_set_terminating(follower->simulation, (int32_t)values[TERMINATING_PODS]);
-    if (!read_signals(follower, cells, err))
+        simulation_set_terminating(player->simulation, (int32_t)values[TERMINATING_PODS]);
+    if (!read_signals(player, cells, err))
         return false;
 
-    struct simulation_output output = simulation_advance(follower->simulation, second);
+    struct simulation_output output = simulation_advance(player->simulation, second);
 
     fprintf(follower->out, "%s,%d,%d,%s", cells->items[follower->places[TIME]], output.replicas,
             output.demand, output.rule);
-    /* Only a wait goal judges waits. */
-    if (has_wait_goal(follower->options.settings))
-        fprintf(follower->out, ",%.6g", output.late);
+    if (follower->judges_waits)
+        fprintf(follower->out, has_wait_goal(player->options.settings) ? ",%.6g" : ",", output.late);
+    if (names_services(follower))
+        fprintf(follower->out, ",%s", cells->items[follower->service_place]);
     fputc('\n', follower->out);
     return true;
 }
@@ -176,18 +227,50 @@ static bool answer_line(struct follower *follower, char *line, struct err *err)
            (fflush(follower->out) == 0 || err_set(err, "cannot write the answer: %m"));
 }
 
-bool follow_run(FILE *in, FILE *out, struct simulation_options options, struct err *err)
+static bool answer_all(struct follower *follower, FILE *in, struct err *err)
 {
-    struct follower follower = {.out = out, .options = options};
     char line[LINE_LIMIT + 2];
-    bool ok = trace_options_add_signals(&follower.listed, options.signals, err);
+    bool ok = true;
 
+    for (struct player *player = follower->players; ok && player < follower->players + follower->player_count;
+         player++)
+        ok = trace_options_add_signals(&player->listed, player->options.signals, err);
     for (size_t number = 1; ok && fgets(line, sizeof line, in); number++)
-        ok = answer_line(&follower, line, err) || err_prefix(err, "line %zu", number);
+        ok = answer_line(follower, line, err) || err_prefix(err, "line %zu", number);
     if (ok && ferror(in))
         ok = err_set(err, "%m");
-    if (ok && follower.width == 0)
+    if (ok && follower->width == 0)
         ok = err_set(err, "there is no header, such as " HEADER);
-    simulation_free(follower.simulation);
+    for (size_t i = 0; i < follower->player_count; i++)
+        simulation_free(follower->players[i].simulation);
+    return ok;
+}
+
+bool follow_run(FILE *in, FILE *out, struct simulation_options options, struct err *err)
+{
+    return answer_all(
+        &(struct follower){.out = out, .players = &(struct player){.options = options}, .player_count = 1},
+        in, err);
+}
+
+bool follow_cast(FILE *in, FILE *out, struct cast *cast, struct err *err)
+{
+    struct player *players = xcalloc(cast->count, sizeof *players);
+
+    for (size_t i = 0; i < cast->count; i++) {
+        const struct scenario *scenario = &cast->members[i].scenario;
+
+        players[i].options = (struct simulation_options){.settings = &scenario->settings,
+                                                         .service = scenario->service,
+                                                         .signals = scenario->signals,
+                                                         .stop_time = scenario->stop_time};
+        cast_join(&cast->members[i], &players[i].options);
+    }
+
+    bool ok = answer_all(
+        &(struct follower){.out = out, .cast = cast, .players = players, .player_count = cast->count}, in,
+        err);
+
+    free(players);
     return ok;
 }

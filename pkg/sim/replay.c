@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "base/text_file.h"
+#include "sim/cast.h"
 #include "sim/playback.h"
-#include "sim/simulation.h"
 
-struct run {
+struct replay_run {
     const struct trace *trace;
     const struct settings *settings;
     msec stop_time;
@@ -27,21 +27,25 @@ static void print_time(FILE *out, const struct trace *trace, size_t second)
         fprintf(out, "%jd", (intmax_t)time);
 }
 
-static void print_decision(const struct run *run, size_t second, const struct simulation_output *output,
-                           int32_t ready)
+static void print_decision(const struct replay_run *run, size_t second,
+                           const struct simulation_output *output, int32_t ready)
 {
     print_time(run->options.out, run->trace, second);
-    fprintf(run->options.out, ",%.6f,%.6f,%d,%d,%d,%.0f,%d,%s\n", output->stable, output->panic,
-            output->demand, output->replicas, ready, output->excess_burst, output->panicking, output->rule);
+    fprintf(run->options.out, ",%.6f,%.6f,%d,%d,%d,%.0f,%d,%s", output->stable, output->panic, output->demand,
+            output->replicas, ready, output->excess_burst, output->panicking, output->rule);
+    if (run->options.member)
+        fprintf(run->options.out, ",%s", run->options.member->key);
+    fputc('\n', run->options.out);
 }
 
-static void print_change(const struct run *run, size_t second, int32_t from, int32_t to)
+static void print_change(const struct replay_run *run, size_t second, int32_t from, int32_t to)
 {
     struct buf reason = {0};
 
     simulation_put_reason(&reason, run->simulation);
     print_time(run->options.out, run->trace, second);
-    print_line(run->options.out, " scaled from %d to %d: %s", from, to, buf_text(&reason));
+    print_line(run->options.out, "%s%s scaled from %d to %d: %s", run->options.member ? " " : "",
+               run->options.member ? run->options.member->key : "", from, to, buf_text(&reason));
     buf_free(&reason);
 }
 
@@ -50,7 +54,7 @@ static bool has_recorded_pods(const struct trace *trace)
     return trace->request_count == 0 && trace->seconds[0].ready_pods != TRACE_NO_PODS;
 }
 
-static void play_second(struct run *run)
+void replay_play_second(struct replay_run *run)
 {
     struct replay *replay = &run->replay;
     struct playback *playback = &run->playback;
@@ -61,10 +65,14 @@ static void play_second(struct run *run)
                               run->trace->listed[i].totals[second]);
 
     struct trace_second sample = playback_advance(playback);
-    struct simulation_output output = simulation_advance(run->simulation, sample);
     int32_t before = playback->pods.replicas;
     double past_stop_time = (double)playback->played - in_seconds(run->stop_time);
     int32_t draining = playback->queue ? request_queue_draining_pods(playback->queue, past_stop_time) : 0;
+
+    if (run->options.member)
+        run->options.member->overstaying = draining;
+
+    struct simulation_output output = simulation_advance(run->simulation, sample);
 
     playback_scale(playback, output.replicas);
 
@@ -90,7 +98,7 @@ static void play_second(struct run *run)
     run->cold = ready == 0 && (run->cold || load > 0);
 }
 
-static void skip_idle_seconds(struct run *run)
+static void skip_idle_seconds(struct replay_run *run)
 {
     struct playback *playback = &run->playback;
     struct skipped skipped = simulation_skip(run->simulation, playback_idle_seconds(playback));
@@ -104,51 +112,75 @@ static void skip_idle_seconds(struct run *run)
     playback->played = to;
 }
 
-static int32_t initial_pods(const struct settings *settings)
+int32_t replay_initial_pods(const struct settings *settings)
 {
     int32_t pods = MAX(settings->initial_scale, settings->min_scale);
 
     return settings->max_scale > 0 ? MIN(pods, settings->max_scale) : pods;
 }
 
-struct replay replay_run(const struct trace *trace, const struct scenario *scenario,
-                         struct replay_options options)
+struct replay_run *replay_begin(const struct trace *trace, const struct scenario *scenario, int32_t pods,
+                                struct replay_options options)
 {
-    struct run run = {.trace = trace,
-                      .settings = &scenario->settings,
-                      .stop_time = scenario->stop_time,
-                      .options = options};
-    int32_t pods = initial_pods(run.settings);
-
-    run.replay = (struct replay){
-        .rps = run.settings->metric == METRIC_RPS,
-        .replicas = xcalloc(trace->count, sizeof *run.replay.replicas),
-        .waits = xcalloc(trace->request_count + 1, sizeof *run.replay.waits),
-    };
-    run.simulation = simulation_new((struct simulation_options){
-        .settings = run.settings,
+    struct replay_run *run = xcalloc(1, sizeof *run);
+    struct simulation_options simulated = {
+        .settings = &scenario->settings,
         .service = scenario->service,
         .signals = scenario->signals,
         .first_second = trace->start,
         .stop_time = scenario->stop_time,
         .pods = pods,
         .recorded = has_recorded_pods(trace),
-    });
-    playback_init(&run.playback, trace,
+    };
+
+    if (options.member)
+        cast_join(options.member, &simulated);
+    *run = (struct replay_run){.trace = trace,
+                               .settings = &scenario->settings,
+                               .stop_time = scenario->stop_time,
+                               .options = options};
+    run->replay = (struct replay){
+        .rps = run->settings->metric == METRIC_RPS,
+        .replicas = xcalloc(trace->count, sizeof *run->replay.replicas),
+        .waits = xcalloc(trace->request_count + 1, sizeof *run->replay.waits),
+    };
+    run->simulation = simulation_new(simulated);
+    playback_init(&run->playback, trace,
                   (struct playback_options){pods, scenario->container_concurrency, scenario->start_time},
-                  run.replay.waits);
+                  run->replay.waits);
+    return run;
+}
+
+bool replay_is_over(const struct replay_run *run)
+{
+    return playback_is_over(&run->playback);
+}
+
+struct replay replay_end(struct replay_run *run)
+{
+    struct replay replay = run->replay;
+
+    if (run->playback.queue)
+        replay.unserved = request_queue_give_up(run->playback.queue);
+    playback_free(&run->playback);
+    simulation_free(run->simulation);
+    free(run);
+    return replay;
+}
+
+struct replay replay_run(const struct trace *trace, const struct scenario *scenario,
+                         struct replay_options options)
+{
+    struct replay_run *run = replay_begin(trace, scenario, replay_initial_pods(&scenario->settings), options);
+
     if (options.detail == DETAIL_DECISIONS)
-        fputs("time,stable,panic,demand,replicas,ready_pods,excess_burst,panicking,rule\n", options.out);
-    while (!playback_is_over(&run.playback)) {
-        play_second(&run);
+        fputs(REPLAY_COLUMNS "\n", options.out);
+    while (!replay_is_over(run)) {
+        replay_play_second(run);
         if (options.detail != DETAIL_DECISIONS)
-            skip_idle_seconds(&run);
+            skip_idle_seconds(run);
     }
-    if (run.playback.queue)
-        run.replay.unserved = request_queue_give_up(run.playback.queue);
-    playback_free(&run.playback);
-    simulation_free(run.simulation);
-    return run.replay;
+    return replay_end(run);
 }
 
 void replay_free(struct replay *replay)

@@ -6,6 +6,8 @@
 #include "sim/scenario.h"
 #include "trace/trace.h"
 
+#define REPLAY_COLUMNS "time,stable,panic,demand,replicas,ready_pods,excess_burst,panicking,rule"
+
 enum replay_detail { DETAIL_NONE, DETAIL_DECISIONS, DETAIL_CHANGES };
 
 struct replay_options {
@@ -13,6 +15,7 @@ struct replay_options {
     /* Printed to `out` along the way: CSV for decisions, lines like the daemon's for changes. */
     enum replay_detail detail;
     FILE *out;
+    struct cast_member *member; /* NULL unless several Services are played together */
 };
 
 struct replay {
@@ -30,3 +33,13 @@ struct replay {
 struct replay replay_run(const struct trace *trace, const struct scenario *scenario,
                          struct replay_options options);
 void replay_free(struct replay *replay);
+
+/* The same, a second at a time. Ending a run frees it. */
+struct replay_run;
+
+int32_t replay_initial_pods(const struct settings *settings);
+struct replay_run *replay_begin(const struct trace *trace, const struct scenario *scenario, int32_t pods,
+                                struct replay_options options);
+bool replay_is_over(const struct replay_run *run);
+void replay_play_second(struct replay_run *run); /* of requests, also when it is over */
+struct replay replay_end(struct replay_run *run);

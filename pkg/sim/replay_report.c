@@ -112,11 +112,8 @@ void replay_print_table(FILE *out, const struct trace *trace, const struct repla
     free(columns);
 }
 
-static cJSON *run_json(const struct trace *trace, const struct replay *replay)
+void replay_add_totals(cJSON *run, const struct trace *trace, const struct replay *replay)
 {
-    cJSON *run = cJSON_CreateObject();
-
-    cJSON_AddStringToObject(run, "label", replay->label);
     for (enum row row = 0; row < TOTAL_COUNT; row++)
         json_add_integer(run, ROW_NAMES[row].key, total(replay, row));
     if (trace->request_count > 0) {
@@ -127,7 +124,6 @@ static cJSON *run_json(const struct trace *trace, const struct replay *replay)
     } else {
         cJSON_AddNullToObject(run, "waits");
     }
-    return run;
 }
 
 void replay_print_json(FILE *out, const struct trace *trace, const struct replay *replays, size_t count)
@@ -143,8 +139,13 @@ void replay_print_json(FILE *out, const struct trace *trace, const struct replay
 
     cJSON *runs = cJSON_AddArrayToObject(json, "runs");
 
-    for (size_t i = 0; i < count; i++)
-        cJSON_AddItemToArray(runs, run_json(trace, &replays[i]));
+    for (size_t i = 0; i < count; i++) {
+        cJSON *run = cJSON_CreateObject();
+
+        cJSON_AddStringToObject(run, "label", replays[i].label);
+        replay_add_totals(run, trace, &replays[i]);
+        cJSON_AddItemToArray(runs, run);
+    }
 
     char *text = json_finish(json);
 

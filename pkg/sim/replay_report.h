@@ -5,3 +5,4 @@
 
 void replay_print_table(FILE *out, const struct trace *trace, const struct replay *replays, size_t count);
 void replay_print_json(FILE *out, const struct trace *trace, const struct replay *replays, size_t count);
+void replay_add_totals(cJSON *run, const struct trace *trace, const struct replay *replay);

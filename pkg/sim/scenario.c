@@ -4,20 +4,30 @@
 
 #include "base/parse.h"
 
-static bool take_workloads(struct pairs places[PLACE_COUNT], int32_t *concurrency,
-                           const struct manifests *manifests, struct err *err)
+bool workload_is_played(const struct workload *workload)
 {
-    const struct workload *chosen = NULL;
+    return workload->has_revision && (!workload->component || streq(workload->component, "predictor"));
+}
+
+static bool take_workloads(struct pairs places[PLACE_COUNT], int32_t *concurrency,
+                           const struct scenario_source *source, struct err *err)
+{
+    const struct manifests *manifests = &source->manifests;
+    const struct workload *chosen = NULL, *only = source->only;
 
     places[IN_CONFIG_AUTOSCALER] = manifests->autoscaler_config;
     places[IN_CONFIG_DEPLOYMENT] = manifests->deployment_config;
     for (const struct workload *workload = manifests->workloads; workload; workload = workload->next) {
+        if (only && !(streq(workload->name, only->name) && streq(workload->namespace, only->namespace)))
+            continue;
         if (workload->service_annotations.count > 0)
             places[ON_SERVICE] = workload->service_annotations;
-        if (!workload->has_revision || (workload->component && !streq(workload->component, "predictor")))
+        if (!workload_is_played(workload))
             continue;
         if (chosen)
-            return err_set(err, "a replay is of one revision, but the files have both %s:%d and %s:%d",
+            return err_set(err,
+                           "a replay is of one revision, but the files have both %s:%d and %s:%d; "
+                           "kpad replay plays several if the trace has a column \"service\"",
                            chosen->file, chosen->line, workload->file, workload->line);
         chosen = workload;
         places[ON_REVISION] = workload->annotations;
@@ -26,17 +36,17 @@ static bool take_workloads(struct pairs places[PLACE_COUNT], int32_t *concurrenc
     return true;
 }
 
-/* Replaces the row's pair, in either spelling. */
-static void put_pair(struct arena *arena, struct pairs *pairs, enum setting_place place, int row,
-                     const char *value)
+/* Replaces the key's pair, in either spelling. */
+static void put_pair(struct arena *arena, struct pairs *pairs, enum setting_place place, struct pair pair)
 {
+    int row = setting_find(place, pair.key);
     struct pair *items = arena_alloc(arena, pairs->count + 1, sizeof *items);
     size_t count = 0;
 
     for (size_t i = 0; i < pairs->count; i++)
-        if (setting_find(place, pairs->items[i].key) != row)
+        if (row < 0 ? !streq(pairs->items[i].key, pair.key) : setting_find(place, pairs->items[i].key) != row)
             items[count++] = pairs->items[i];
-    items[count++] = (struct pair){setting_table[row].keys[place].name, value};
+    items[count++] = pair;
     *pairs = (struct pairs){items, count};
 }
 
@@ -74,12 +84,18 @@ static bool assign(struct scenario *scenario, struct pairs places[PLACE_COUNT], 
     if (streq(key, "containerConcurrency"))
         return (parse_int32(equals + 1, concurrency) && *concurrency >= 0) ||
                err_set(err, "containerConcurrency \"%s\" is not a whole number of 0 or more", equals + 1);
+    if (has_prefix(key, POOL_PREFIX)) {
+        put_pair(&scenario->arena, &places[IN_CONFIG_AUTOSCALER], IN_CONFIG_AUTOSCALER,
+                 (struct pair){arena_strdup(&scenario->arena, key), equals + 1});
+        return true;
+    }
 
     int row = scenario_find_key(key, &place);
 
     if (row < 0)
         return err_set(err, "there is no setting \"%s\"; kpad check --all -f FILE lists them", key);
-    put_pair(&scenario->arena, &places[place], place, row, equals + 1);
+    put_pair(&scenario->arena, &places[place], place,
+             (struct pair){setting_table[row].keys[place].name, equals + 1});
     return true;
 }
 
@@ -138,7 +154,7 @@ bool scenario_build(struct scenario *scenario, const struct scenario_source *sou
 
     *scenario = (struct scenario){
         .cluster = cluster_settings_new(), .start_time = source->start_time, .stop_time = source->stop_time};
-    if (!take_workloads(places, &scenario->container_concurrency, &source->manifests, err) ||
+    if (!take_workloads(places, &scenario->container_concurrency, source, err) ||
         !assign_all(scenario, places, &source->assignments, err) ||
         !assign_all(scenario, places, changes, err))
         return false;

@@ -11,8 +11,9 @@
 struct scenario_source {
     struct manifests manifests; /* reviewed */
     struct assignments assignments;
-    msec start_time, stop_time; /* that a pod takes to get ready, and to go */
-    bool stock;                 /* leave out the settings that Knative's own autoscaler ignores */
+    msec start_time, stop_time;  /* that a pod takes to get ready, and to go */
+    const struct workload *only; /* to play, or NULL if the files must have one alone */
+    bool stock;                  /* leave out the settings that Knative's own autoscaler ignores */
 };
 
 /* Borrows from its source and its changes, and owns the rest. */
@@ -25,6 +26,8 @@ struct scenario {
     struct arena arena;
     struct cluster_settings *cluster;
 };
+
+bool workload_is_played(const struct workload *workload);
 
 /* `changes` come on top of the source's assignments. Fails for a revision that is not kpad's to scale. Free
  * the scenario after a failure too. */

@@ -217,6 +217,8 @@ struct simulation_output simulation_advance(struct simulation *simulation, struc
     if (load.of[target_signal(facts->settings)] > 0)
         simulation->counted_at = now;
 
+    if (simulation->options.consult_pools)
+        simulation->options.consult_pools(simulation->options.arg, facts);
     settle(simulation);
     if (!simulation->told_of_terminating)
         facts->terminating = let_go(simulation, before - facts->replicas);

@@ -5,6 +5,7 @@
 #include "settings/service_settings.h"
 #include "trace/trace.h"
 
+struct facts;
 struct simulation;
 
 /* What these point to must outlive the simulation. */
@@ -18,6 +19,9 @@ struct simulation_options {
     /* The pods are a recording's, and do not follow the decisions. As in the recording, every second is then
      * a sample, idle ones too. */
     bool recorded;
+    /* May be NULL. Sets the facts' pool, each second between the measuring and the plan. */
+    void (*consult_pools)(void *arg, struct facts *facts);
+    void *arg;
 };
 
 struct simulation_output {

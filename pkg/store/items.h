@@ -75,7 +75,8 @@ struct revision_state {
 
     struct {
         msec since, until;
-    } waiting; /* apply/wake.c; a request that the owner may not have heard of */
+        bool lacks_room; /* in a pool */
+    } waiting;           /* apply/wake.c; a request that the owner may not have heard of */
 
     /* Only while this replica scales the revision. */
     bool managed;                    /* controller/reconcile.c */
@@ -87,6 +88,7 @@ struct revision_state {
     struct policy_slot policy;       /* collect/collector.c; it outlasts sleep */
     struct measuring *measuring;     /* collect/collector.c */
     struct cost_update *cost_update; /* apply/deletion_cost.c */
+    struct appetite *appetite;       /* store/pools.c; NULL outside a pool */
     struct notes *notes;             /* observe/notes.c */
 
     /* For as long as the revision exists. Each may be NULL. */
@@ -111,6 +113,14 @@ struct service_state {
     struct route_link *links;
     size_t link_count;
     struct route_link standby; /* its `state` is NULL without a service-standby */
+};
+
+/* The store has one. Its pools are those that are configured, or have a Lease; see store/pools.h. */
+struct pool_shelf {
+    struct pool *pools;
+    /* Whether this replica may write for the revision. NULL until it contends for any. */
+    bool (*owns)(void *arg, const char *key);
+    void *arg;
 };
 
 /* A pod that was asked for its load. */

@@ -1,6 +1,7 @@
 #include "store/snapshot.h"
 
 #include "plan/rollout_rules.h"
+#include "store/pools.h"
 #include "store/routes.h"
 #include "store/siblings.h"
 #include "tracker/tracker.h"
@@ -110,6 +111,7 @@ void snapshot_gather(struct snapshot *snapshot, const struct store *store, struc
         .now = now,
         .settings = &snapshot->settings,
         .routes = routes_state(store, state, now.wall),
+        .pool = revision_pool_room(store, state, now.mono),
         .created = state->revision ? state->revision->object.created : state->autoscaler->object.created,
         .request_timeout = state->revision ? state->revision->request_timeout : DEFAULT_REQUEST_TIMEOUT,
         .inherited = state->found.inherited,

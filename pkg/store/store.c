@@ -5,6 +5,7 @@
 
 struct store {
     struct cluster_settings *settings;
+    struct pool_shelf *pools;
     bool routes_are_gradual;
     struct work_item *revisions, *services; /* hash tables */
     struct configuration *configurations;
@@ -19,18 +20,25 @@ struct store *store_new(void)
     struct store *store = xcalloc(1, sizeof *store);
 
     store->settings = cluster_settings_new();
+    store->pools = xcalloc(1, sizeof *store->pools);
     return store;
 }
 
 void store_free(struct store *store)
 {
     cluster_settings_free(store->settings);
+    free(store->pools);
     free(store);
 }
 
 struct cluster_settings *store_settings(const struct store *store)
 {
     return store->settings;
+}
+
+struct pool_shelf *store_pools(const struct store *store)
+{
+    return store->pools;
 }
 
 bool store_routes_are_gradual(const struct store *store)

@@ -10,6 +10,7 @@ struct store *store_new(void);
 void store_free(struct store *store); /* after all items */
 /* The cluster's defaults. Whoever changes them queues all items. */
 struct cluster_settings *store_settings(const struct store *store);
+struct pool_shelf *store_pools(const struct store *store);
 /* Whether config-network gives every Route a rollout-duration. */
 bool store_routes_are_gradual(const struct store *store);
 void store_set_routes_gradual(struct store *store, bool gradual);

@@ -8,7 +8,6 @@
 #include "trace/signal_columns.h"
 #include "trace/to_csv.h"
 
-#define FILE_LIMIT_MIB 1024
 #define SPREADSHEET_DAY_2000 36526
 #define SPREADSHEET_DAY_2100 73051
 #define SPREADSHEET_DAYS_SPANNED 62
@@ -93,7 +92,7 @@ bool trace_read(struct trace *trace, const char *path, const struct trace_option
 {
     *trace = (struct trace){0};
 
-    char *text = text_read_file(path, FILE_LIMIT_MIB, err);
+    char *text = text_read_file(path, TRACE_LIMIT_MIB, err);
     bool ok = text && (trace_parse(trace, text, options, err) || err_prefix(err, "%s", text_file_name(path)));
 
     free(text);

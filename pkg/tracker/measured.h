@@ -5,6 +5,7 @@
 
 struct measured {
     struct demand demand;
+    struct load level;                /* of the latest sample */
     struct policy_slot policy;        /* borrowed; empty for a revision that has not been awake */
     const struct signal_set *signals; /* NULL unless the revision lists any; borrowed */
     bool load_unknown;                /* there are ready pods, and no word yet of their load */

@@ -157,6 +157,7 @@ static struct measured measure_awake(const struct tracker *tracker, const struct
 
     return (struct measured){
         .demand = tracker->demand,
+        .level = tracker->level,
         .signals = tracker->signals,
         .load_unknown = view->ready > 0 && !tracker->demand.sampled && tracker->blind_since == NEVER &&
                         !(activator_sees_all(tracker) && tracker->pods_quiet),

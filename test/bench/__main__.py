@@ -16,6 +16,7 @@ from bench import measures, peers
 from bench.autoscaler import Autoscaler
 from bench.fleet import Fleet
 from bench.measures import Figures
+from bench.pool import with_pool
 from bench.scale_down import mass_scale_down
 from bench.signals import with_signals
 from bench.wait_goal import with_wait_goal
@@ -88,6 +89,8 @@ def run(size: int, binaries: dict[str, Path], churn: int, logs: Path) -> dict[st
         kube.patch(CONFIG_MAP, SYSTEM, "config-autoscaler", {"data": {"scale-down-delay": None}})
         with Autoscaler(plane, BINARY, token, logs / f"{size}-kpad-features.log") as autoscaler:
             measures.settle(kube)
+            say("kpad: every revision in one pool")
+            columns["kpad"] |= with_pool(kube, autoscaler, scrapes, size)
             say("kpad: a wait goal on every revision")
             columns["kpad"] |= with_wait_goal(kube, autoscaler, scrapes)
             say("kpad: the steady state with scale-down-delay")

@@ -22,6 +22,7 @@ def test_the_alert_rules_fire_when_they_should():
 
 
 def test_kpad_serves_each_series_that_the_rules_and_their_cases_name(cluster):
+    cluster.edit_config("config-autoscaler", {"pool.gpus": "2 nvidia.com/gpu"})
     kpad = cluster.start_kpad(proxied=True)
     for status in (403, 409):  # A code has no series until it is met.
         kpad.api.inject(Fault(WRITES, "/serverlessservices", status=status))
@@ -31,6 +32,7 @@ def test_kpad_serves_each_series_that_the_rules_and_their_cases_name(cluster):
         service.deploy()
         service.annotate(serving(service_pinned_scale=pin))
         eventually(lambda n=name, e=endless: kpad.metric("kpad_pin_without_end", kn_service_name=n) == e, "the pin")
+    eventually(lambda: kpad.metric("kpad_pool_size"), "the pool's first round")
 
     rules = [rule["expr"] for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]]
     inputs = [each["series"] for case in yaml.safe_load(CASES.read_text())["tests"] for each in case["input_series"]]

@@ -59,6 +59,7 @@ def test_the_manual_names_every_metric_and_alert(kpad):
 
 def test_every_query_has_an_answer(cluster, kpad):
     prometheus = Prometheus(cluster, kpad, rules=[FOLDER / "alerts.yaml"])
+    cluster.edit_config("config-autoscaler", {"pool.all": "99 pods"})
     crowded = cluster.service("shop").deploy(scaling(target=4, min_scale=1))
     crowded.fail(Failure.UNSCHEDULABLE, spared=2)
     crowded.load(19)

@@ -27,6 +27,11 @@ def serving(**settings: object) -> Annotations:
     return spelt(SERVING, settings)
 
 
+def gpus(count: int) -> Json:
+    """The part of a Revision's spec that asks for them."""
+    return {"containers": [{"name": "app", "image": IMAGE, "resources": {"limits": {"nvidia.com/gpu": count}}}]}
+
+
 def timestamp(offset: float = 0) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + offset))
 

@@ -40,6 +40,7 @@ SHORTEST_PASS = 0.03
 class World:
     def __init__(self, kube: Kube, subnet: Subnet) -> None:
         self.steps: dict[Key, list[int]] = {}  # Every replica count that each revision has had.
+        self.changes: list[tuple[Key, int]] = []  # The same, in their order across revisions.
         self.cache = Cache(kube, KINDS, self._record)
         self.node = Node(self.cache, subnet)
         self.lock = threading.RLock()  # Held during a pass. Hold it to make several changes appear as one.
@@ -97,6 +98,7 @@ class World:
             steps = self.steps.setdefault(revision_key(obj), [])
             if steps[-1:] != [obj["spec"]["replicas"]]:
                 steps.append(obj["spec"]["replicas"])
+                self.changes.append((revision_key(obj), steps[-1]))
 
     def _collect(self, kind: Kind, obj: Json) -> None:
         if self._controller.is_orphan(obj):

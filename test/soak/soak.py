@@ -11,6 +11,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from sharers import Sharers
+
 from harness import installation, vitals
 from harness.api_proxy import WRITES, Fault
 from harness.application import Pages, page
@@ -88,6 +90,7 @@ class Soak:
         self.anchor.load = 6
         self.anchor.app.load(self.anchor.load)
         self.pins = {self.pinned(pods): pods for pods in (0, 2)}
+        self.sharers = Sharers(cluster)
         self.actions = self.kills = self.freezes = 0
 
     def pinned(self, pods: int) -> Revision:
@@ -168,6 +171,7 @@ class Soak:
     def storm(self) -> None:
         actions: list[Callable[[Tenant], None]] = [
             self.change_load,
+            lambda _: self.sharers.change_load(self.dice),
             self.change_minimum,
             self.trouble_pods,
             self.trouble_scrapes,
@@ -176,7 +180,7 @@ class Soak:
         ]
         end = time.monotonic() + STORM_SECONDS
         while time.monotonic() < end:
-            self.dice.choices(actions, weights=[8, 2, 1, 1, 1, 1])[0](self.dice.choice(self.tenants))
+            self.dice.choices(actions, weights=[8, 3, 2, 1, 1, 1, 1])[0](self.dice.choice(self.tenants))
             self.bring_back(time.monotonic())
             self.actions += 1
             time.sleep(STEP_SECONDS)  # This paces the storm; it waits for nothing.
@@ -186,9 +190,11 @@ class Soak:
         """All that the storm wrote is lost, and the cluster's resource versions go back."""
         self.cluster.plane.back_up()
         self.storm()
+        self.sharers.faults()
         self.cluster.restore()
         for tenant in self.tenants:
             self.change_minimum(tenant)
+        self.sharers.excused = True
 
     def long_outage(self, seconds: float) -> None:
         """The loads change meanwhile. The replicas must stay ready and quiet, and catch up afterwards."""
@@ -210,9 +216,10 @@ class Soak:
             tenant.app.workload.scraping = Scraping()
             tenant.broken_page = False
         eventually(lambda: not self.faults(), lambda: f"the fleet to settle: {self.faults()}", SETTLE_SECONDS)
+        self.sharers.begin_afresh()
 
     def faults(self) -> list[str]:
-        found = []
+        found = self.sharers.faults()
         for tenant in [*self.tenants, self.anchor]:
             for app in tenant.service.revisions:
                 expected = tenant.expected if app is tenant.app else range(1)
