@@ -241,6 +241,9 @@ int32_t budget_for_new(const struct rollout_input *in, const struct rollout *rol
 
         return MAX(own->percent > 0, MIN(in->own->replicas, surge));
     }
+    /* It was called off, and keeps its pods only until the ingress has stopped sending it requests. */
+    if (share_due(own) == 0)
+        return own->replicas;
     if (old.percent == 0 && none_can_leave)
         return NO_CEILING;
 

@@ -61,10 +61,11 @@ static bool is_over(const struct rollout_input *in, const struct rollout *rollou
     if (!in->started)
         return share_due(own) == 0 && own->named;
     /* One that was called off before it settled returns its pods within the budget, and does not order them
-     * again for the tail of its averages. */
+     * again for the tail of its averages, or for its min-scale while Knative still claims it. */
     if (share_due(own) == 0)
         return !has_budget(rollout) || rollout->step == STEP_SETTLING || own->named || stalled ||
-               (pods_held(own) == 0 && (in->demand->allowed == 0 || !in->load_ended));
+               (pods_held(own) == 0 && in->pods_to_start == 0 &&
+                (in->demand->allowed == 0 || !in->load_ended));
     return stalled || (rollout->step == STEP_SETTLING && settled);
 }
 

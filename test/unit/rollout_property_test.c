@@ -15,6 +15,7 @@ struct trial {
     struct settings settings;
     int32_t size;                /* the pods that the Service needs */
     int32_t limit, fewest_ready; /* worked out here, as a Deployment would */
+    bool turned;
 };
 
 #define REQUIRE(trial, condition) ((condition) ? (void)0 : fail_at(trial, #condition, __LINE__))
@@ -76,6 +77,14 @@ static void add_load(struct trial *trial)
     trial->model.load = trial->size * trial->settings.target;
 }
 
+/* The one pod of a Service cannot leave first. */
+static int32_t limit_for(const struct trial *trial, int32_t size)
+{
+    struct portion surge = trial->settings.rollout.max_surge;
+
+    return MAX(2, size + (surge.percent ? (size * surge.amount + 99) / 100 : surge.amount));
+}
+
 static void add_any_budget(struct trial *trial)
 {
     struct dice *dice = &trial->dice;
@@ -84,10 +93,8 @@ static void add_any_budget(struct trial *trial)
 
     trial->settings.rollout = (struct rollout_settings){true, true, .max_surge = {surge * unit, percent},
                                                         .max_unavailable = {unavailable * unit, percent}};
-    surge = percent ? (trial->size * surge + 3) / 4 : surge;
     unavailable = percent ? trial->size * unavailable / 4 : unavailable;
-    /* The one pod of a Service cannot leave first. */
-    trial->limit = MAX(2, trial->size + surge);
+    trial->limit = limit_for(trial, trial->size);
     trial->fewest_ready = trial->size - MAX(surge == 0, unavailable);
     trial->model.room = one_in(dice, 2) ? trial->limit : 1000;
     if (one_in(dice, 2))
@@ -142,6 +149,9 @@ static void step(struct trial *trial)
     for (int i = 0; i < REVISIONS; i++) {
         const struct model_revision *was = &before.revisions[i], *is = &after->revisions[i];
 
+        /* Between two rollouts a revision may grow for its queue, and the second takes its size from that. */
+        if (trial->turned && was->percent == 100)
+            trial->limit = MAX(trial->limit, limit_for(trial, created(was)));
         if (is->percent > 0 && is->replicas < was->replicas)
             REQUIRE(trial, is->replicas > 0);
         if (trial->model.load > 0 && !trial->model.gradual && is->percent > 0)
@@ -158,6 +168,7 @@ static void step(struct trial *trial)
 static void prepare_for_a_turn(struct trial *trial)
 {
     trial->model.watches_lag = false;
+    trial->turned = true;
     trial->fewest_ready = 0;
     for (int i = 0; i < 2; i++) {
         watch_catches_up(&trial->model, i);

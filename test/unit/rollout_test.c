@@ -345,6 +345,21 @@ TEST(a_revision_is_sized_by_the_work_that_arrives_and_starts_once_it_serves_that
     }
 }
 
+TEST(a_rollout_that_is_called_off_orders_no_more_pods_while_the_route_settles)
+{
+    struct settings settings = within((struct portion){0, false}, (struct portion){1, false});
+
+    settings.min_scale = 2;
+    deploy(settings, 2, 1);
+    b->ready = 1;
+    store(1);
+    model.stored.asked = 0;
+    model.stored.settled = false;
+    assert_int_equal(plan_of(1).replicas, 1);
+    b->replicas = b->ready = 0;
+    assert_int_equal(plan_of(1).replicas, 0);
+}
+
 TEST(a_budget_keeps_no_traffic_on_a_dead_revision)
 {
     struct settings settings = within((struct portion){1, false}, (struct portion){0, false});
@@ -446,6 +461,7 @@ int main(void)
         cmocka_unit_test(a_status_reads_back_as_it_was_written_and_junk_as_none),
         cmocka_unit_test(a_status_of_release_0_2_0_opens_whole),
         cmocka_unit_test(a_revision_is_sized_by_the_work_that_arrives_and_starts_once_it_serves_that_as_well),
+        cmocka_unit_test(a_rollout_that_is_called_off_orders_no_more_pods_while_the_route_settles),
         cmocka_unit_test(a_budget_keeps_no_traffic_on_a_dead_revision),
         cmocka_unit_test(a_blocked_rollout_names_what_would_do_and_goes_on_when_the_load_falls),
         cmocka_unit_test(a_budget_fails_rather_than_move_the_traffic_to_too_few_pods),
