@@ -60,7 +60,9 @@ struct time_text format_amount(double amount)
 {
     struct time_text digits, result = {0};
     double size = fabs(amount);
-    int decimals = size < 0.005 || size >= 99.95 ? 0 : size < 0.995 ? 2 : 1;
+    int decimals = size < 0.005 || size >= 99.95 || fabs(size - round(size)) < 1e-6 ? 0
+                   : size < 0.995                                                   ? 2
+                                                                                    : 1;
     size_t length = 0;
 
     snprintf(digits.text, sizeof digits.text / 2, "%.*f", decimals, size);

@@ -192,7 +192,8 @@ static void print_service(FILE *out, const struct advice *advice, size_t number)
     print_title(out, advice);
     fprintf(out, "</h3>\n<p>%s pod-hours used", format_amount(advice->before.pod_hours).text);
     if (advice->verdict != VERDICT_NOT_PLAYED)
-        fprintf(out, ", %s advised", format_amount(advice->after.pod_hours).text);
+        fprintf(out, ", %s %s", format_amount(advice->after.pod_hours).text,
+                advice->verdict == VERDICT_NO_GAIN ? "with a change that is not advised" : "advised");
     fputs(". ", out);
     print_escaped(out, buf_text(&advice->remark));
     fputs("</p>\n<div class=\"wide\">", out);

@@ -83,7 +83,7 @@ def test_it_ranks_the_services_and_sums_up_its_advice(archive):
 
     text = run(archive, "-n", "default").stdout
     places = ["Would save:", "default/floored", "Need more pods:", "default/tight", "would not help:", "default/right"]
-    places += ['autoscaling.knative.dev/wait-goal: "99% within 1s"', "Pod-hours: 26.0 used", "a sample every 30s"]
+    places += ['autoscaling.knative.dev/wait-goal: "99% within 1s"', "Pod-hours: 26 used", "a sample every 30s"]
     assert sorted(places, key=text.index) == places
 
 

@@ -305,8 +305,8 @@ TEST(amounts_read_well_at_any_size)
     static const struct {
         double amount;
         const char *text;
-    } ROWS[] = {{0, "0"},       {-0.001, "0"},    {0.25, "0.25"},          {-12.54, "-12.5"},
-                {99.96, "100"}, {999.6, "1,000"}, {-1234567, "-1,234,567"}};
+    } ROWS[] = {{0, "0"},          {-0.001, "0"},  {0.25, "0.25"},   {41.99999999, "42"},
+                {-12.54, "-12.5"}, {99.96, "100"}, {999.6, "1,000"}, {-1234567, "-1,234,567"}};
 
     for (size_t i = 0; i < COUNT_OF(ROWS); i++)
         assert_string_equal(format_amount(ROWS[i].amount).text, ROWS[i].text);
