@@ -60,6 +60,7 @@ void present_init(struct present *present, const struct manifests *manifests, co
     if (declared) {
         present->workload = *declared;
         present->workload.next = NULL;
+        present->workload.component = NULL; /* A replay would look only for a predictor. */
     } else {
         guess(&present->source.assignments, timeline);
     }

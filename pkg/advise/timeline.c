@@ -4,8 +4,10 @@
 #define LARGEST_SAMPLE 1e9
 /* Pods that are not ready for longer than this are broken or have no node, and say nothing about a start. */
 #define LONGEST_START_SECONDS 1200
-/* Samples that must have caught a pod starting. With fewer, the estimate is mostly chance. */
-#define FEWEST_SIGHTINGS 3
+/* So many samples must have caught a pod starting, unless many pods started and few were caught. With three
+ * and two starts, a start of 8 s once came out as 45 s. */
+#define FEWEST_SIGHTINGS 6
+#define MANY_STARTS 20
 /* Pods are evicted and replaced, so even a minimum is not there all the time. */
 #define SHARE_BELOW_FLOOR 0.02
 
@@ -67,7 +69,7 @@ msec timeline_start_time(const struct timeline *timeline)
             steps_lately++;
         }
     }
-    if (sightings < FEWEST_SIGHTINGS)
+    if (sightings < (started < MANY_STARTS ? FEWEST_SIGHTINGS : 1))
         return 0;
     return (msec)ceil(fmin(caught * timeline->step / started, LONGEST_START_SECONDS)) * SECOND;
 }

@@ -141,7 +141,7 @@ def test_a_label_tells_clusters_apart(archive):
 
 
 def test_manifests_give_settings_and_gpus(archive, tmp_path):
-    for name in ("capped", "chat-predictor", "signalled"):
+    for name in ("capped", "chat-predictor", "chat-transformer", "signalled"):
         archive.record(even(name, 2, 5, namespace="declared"))
     service = "apiVersion: serving.knative.dev/v1\nkind: Service\nmetadata: {name: %s}\nspec:\n  template:\n"
     service += "    metadata: {annotations: {autoscaling.knative.dev/%s}}\n    spec: {containerConcurrency: 2}\n---\n"
@@ -149,13 +149,15 @@ def test_manifests_give_settings_and_gpus(archive, tmp_path):
         service % ("capped", "max-scale: '2'")
         + service % ("signalled", "signals: cpu=70%")
         + "apiVersion: serving.kserve.io/v1beta1\nkind: InferenceService\nmetadata: {name: chat, namespace: declared}\n"
-        + "spec: {predictor: {minReplicas: 2, model: {resources: {limits: {nvidia.com/gpu: 4}}}}}\n"
+        + "spec:\n  predictor: {minReplicas: 2, model: {resources: {limits: {nvidia.com/gpu: 4}}}}\n"
+        + "  transformer: {containerConcurrency: 30}\n"
     )
     advice = report(archive, "-n", "declared", "-f", tmp_path, "--gpu-price", "2")
     services = {each["name"]: each for each in advice["services"]}
     assert services["capped"]["verdict"] == "needsPods" and "max-scale" in services["capped"]["remark"]
     assert services["signalled"]["verdict"] == "notPlayed" and services["signalled"]["advisedPodHours"] == 4
     assert services["chat-predictor"]["annotations"] == GOAL | NO_MINIMUM
+    assert services["chat-transformer"]["basis"]["podConcurrency"] == 30
     assert (advice["total"]["gpuHours"], advice["total"]["cost"]) == (16, 32)
     assert advice["total"]["advisedGpuHours"] == approx(8, rel=0.2)
 

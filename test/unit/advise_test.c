@@ -53,6 +53,17 @@ TEST(a_start_shorter_than_a_step_shows_in_how_often_it_is_caught)
     timeline_free(&timeline);
 }
 
+TEST(a_few_starts_that_happened_to_be_caught_are_no_measure)
+{
+    struct timeline timeline = timeline_of(9);
+
+    FILL(&timeline, COLUMN_READY, 0, 0, 1);
+    FILL(&timeline, COLUMN_NOT_READY, 0, 1, 0);
+    FILL(&timeline, COLUMN_TERMINATING, 0);
+    assert_int_equal(timeline_start_time(&timeline), 0);
+    timeline_free(&timeline);
+}
+
 TEST(a_pod_that_waits_an_hour_for_a_node_is_no_measure_of_a_start)
 {
     struct timeline timeline = timeline_of(STEPS_AN_HOUR);
@@ -317,6 +328,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_that_are_no_amounts_leave_a_gap),
         cmocka_unit_test(a_start_shorter_than_a_step_shows_in_how_often_it_is_caught),
+        cmocka_unit_test(a_few_starts_that_happened_to_be_caught_are_no_measure),
         cmocka_unit_test(a_pod_that_waits_an_hour_for_a_node_is_no_measure_of_a_start),
         cmocka_unit_test(an_eviction_does_not_hide_a_minimum),
         cmocka_unit_test(the_wait_of_one_cold_request_is_not_taken_for_many_requests),
