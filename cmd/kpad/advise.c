@@ -12,8 +12,8 @@
 #include "usage.h"
 
 #define ERASE_LINE "\r\033[K"
-/* What all Services share, as advise/rehearsal.h counts it: about a minute of one core. It is not measured on
- * the clock, so that every machine gives the same advice. */
+/* What all Services share, as advise/rehearsal.h counts it: about half a minute of one core. It is not
+ * measured on the clock, so that every machine gives the same advice. */
 #define WORK 3e8
 
 static void show_progress(size_t done, size_t all)
