@@ -10,9 +10,9 @@ static void notify_recovery(struct notifier *notifier, const struct snapshot *sn
 {
     const struct facts *facts = &snapshot->facts;
     char *message =
-        xasprintf("%s any more: %d of %d are ready",
-                  notes_of(snapshot->state)->missing.reason == POOL_FULL ? "it does not wait for room"
-                                                                         : "no pod is missing",
+        xasprintf("%s: %d of %d are ready",
+                  notes_of(snapshot->state)->missing.reason == POOL_FULL ? "no longer waits for room"
+                                                                         : "no pod is missing any more",
                   facts->ready, facts->replicas);
 
     LOG(LOG_INFO, FIELDS(LOG_KEY(snapshot->state->item.key)), "%s", message);

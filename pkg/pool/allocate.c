@@ -4,7 +4,7 @@
  * more. Higher means fewer moves, and slower sharing. The first is low enough that equal loads end within a
  * pod of each other, up to some five pods each, and within a fifth beyond that. */
 #define STEADY_HOLDER_BONUS 1.2
-#define HOLDER_BONUS 2
+#define HOLDER_BONUS 3
 #define YOUNG_BONUS 4
 /* Requests a second. It keeps pods that are worth next to nothing from being traded. */
 #define HOLDER_LEAD 0.002

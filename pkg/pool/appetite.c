@@ -9,17 +9,18 @@
 #define LONGEST_START (2 * MINUTE)
 
 /* A burst that is over before a new pod is ready is not worth a move, so these times are counted in starts.
- * Longer ones move fewer pods, and follow a change later. They were tried on pools of ServeGen's customers,
- * with starts of 30 to 120 s. */
+ * Longer ones move fewer pods, and follow a change later. On the pools of docs/pools.md, halving one of the
+ * holds changes the late requests by a percent or two; halving TURN_WAIT adds four. */
 #define LOAD_MEMORY 2       /* of the mean and the spread */
 #define PRESENCE_MEMORY 1.5 /* short enough that a busy first pod is steady while still young */
 #define YOUTH 2             /* after a pod is ready */
 #define STANDING_QUEUE 4    /* the pods that a queue asks for are steady once it is this old */
-#define PEAK_SPAN 4         /* a pod that had work stays needed for one or two of these */
-#define FIRST_POD_HOLD 4    /* and the first pod for this long after the last request */
+#define PEAK_SPAN 3         /* a pod that had work stays needed for one or two of these */
+#define FIRST_POD_HOLD 2    /* and the first pod for this long after the last request */
 #define TURN_WAIT 20 /* requests have found no pod for so long in all; then it takes one from its equals */
 /* Worth does not go by starts, since it must tell a rare load from none. */
 #define WORTH_MEMORY (5 * MINUTE)
+#define SHORTEST_HOLD (15 * SECOND)
 #define SHORTEST_YOUTH (20 * SECOND)
 #define SHORTEST_TURN_WAIT (40 * SECOND)
 #define LONGEST_TURN_WAIT (20 * MINUTE)
@@ -31,8 +32,8 @@
 #define OFTEN 0.1
 /* A first pod is steady if this share of the seconds has a request. */
 #define STEADY_PRESENCE 0.7
-/* Without a pod, one request waits through many seconds. So they count only while more than these pods' worth
- * do. */
+/* Without a pod, one request waits through many seconds. So a queue counts only if it would fill more pods.
+ */
 #define PRESENT_WAITING 3
 /* The pods that a standing queue asks for, for each start that it lasts. */
 #define QUEUE_GROWTH 0.5
@@ -212,9 +213,10 @@ static int32_t pods_for_peak(const struct appetite *appetite, int32_t held)
 static bool needs_first_pod(const struct appetite *appetite, const struct pool_sample *sample)
 {
     bool wakes = sample->ordered > 0 && sample->ready == 0 && appetite->claim.need > 0;
+    msec hold =
+        sample->ordered > 0 ? MAX(SHORTEST_HOLD, starts(appetite, FIRST_POD_HOLD)) : starts(appetite, 1);
 
-    return wakes || sample->now.mono <
-                        appetite->last_load + starts(appetite, sample->ordered > 0 ? FIRST_POD_HOLD : 1);
+    return wakes || sample->now.mono < appetite->last_load + hold;
 }
 
 /* A load of 2.8 pods with a spread of 0.6 has 2 steady pods and needs 4; a constant 3.0 has and needs 3. */
