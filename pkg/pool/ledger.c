@@ -10,10 +10,16 @@
 #define DRIFT_RATIO 1.33
 #define DRIFT_LEAST 0.05
 
+/* As after a time without the pool, or after kubectl scale. Only a new division may take such pods. */
+static bool knows_its_pods(const struct pool_member *member, struct pod_tally tally)
+{
+    return member && tally.replicas <= member->pods;
+}
+
 /* A pod that terminates still takes its room, so it cannot be replaced out of the same charge. */
 int32_t member_allowance(const struct pool_member *member, struct pod_tally tally)
 {
-    if (!member)
+    if (!knows_its_pods(member, tally))
         return tally.replicas;
 
     int64_t unspent = (int64_t)member->pods + member->leaving - tally.leaving;
@@ -65,15 +71,15 @@ struct pool_member *ledger_ensure(struct ledger *ledger, const char *key, double
 void ledger_report(struct ledger *ledger, const char *key, double weight, const struct pool_claim *claim,
                    struct pod_tally tally)
 {
-    size_t before = ledger->count;
     struct pool_member *member = ledger_ensure(ledger, key, weight);
 
     /* Pods that were running before are the member's. Knative orders a deploy's first without asking. */
-    if (ledger->count > before && !claim->deploying)
+    if (knows_its_pods(member, tally))
+        member->grant = member_allowance(member, tally);
+    else if (!claim->deploying)
         member->share = member->grant = tally.replicas;
     member->weight = weight;
     member->claim = *claim;
-    member->grant = member_allowance(member, tally);
     member->pods = MAX(member->grant, MAX(tally.replicas, tally.ordered));
     member->leaving = tally.leaving;
 }

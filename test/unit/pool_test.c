@@ -219,6 +219,22 @@ TEST(a_pod_is_granted_only_once_the_one_before_it_is_gone)
     ledger_free(&ledger);
 }
 
+TEST(an_outdated_ledger_takes_no_pods)
+{
+    const struct pool_spec *spec = CONFIGURE("pool.p", "9 pods");
+    struct pod_tally grown = {.replicas = 5};
+    struct ledger ledger = {0};
+
+    ledger_report(&ledger, "a/x", GPU, &(struct pool_claim){BUSY(1)}, (struct pod_tally){.replicas = 1});
+    assert_int_equal(member_allowance(ledger.members, grown), 5);
+    ledger_report(&ledger, "a/x", GPU, &(struct pool_claim){BUSY(5)}, grown);
+    pool_allocate(spec, &ledger, NOW);
+    assert_int_equal(member_allowance(ledger.members, grown), 5);
+    pool_allocate(CONFIGURE("pool.p", "2 pods"), &ledger, NOW);
+    assert_int_equal(member_allowance(ledger.members, grown), 2);
+    ledger_free(&ledger);
+}
+
 TEST(a_damaged_ledger_is_refused_whole)
 {
 #define LINE " - 1000 1 0 1 1 0 0 0 1 0 0 -5 0 0 0 0 7 20\n"
@@ -247,6 +263,7 @@ int main(void)
         CASE(a_mistake_is_named_and_keeps_the_last_good_value),
         CASE(the_pool_goes_to_the_best_claims),
         CASE(a_pod_is_granted_only_once_the_one_before_it_is_gone),
+        CASE(an_outdated_ledger_takes_no_pods),
         CASE(a_damaged_ledger_is_refused_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
