@@ -70,7 +70,7 @@ static void print_learned(const cJSON *learned)
 
 static void print_goal(const cJSON *goal)
 {
-    const cJSON *burst;
+    const cJSON *sizing = JSON_AT(goal, "sizing"), *burst;
 
     if (!goal)
         return;
@@ -80,8 +80,14 @@ static void print_goal(const cJSON *goal)
             text(goal, "goal"), 100 * number(goal, "lateShareRecent"), 100 * number(goal, "lateShareLasting"),
             number(goal, "waitingRequests"));
     else
-        row("Wait goal", "%s; waits are not known, because the activators report to another autoscaler",
-            text(goal, "goal"));
+        row("Wait goal", "%s; the waits are not known, because %s", text(goal, "goal"),
+            text(goal, "waitsUnknown"));
+    if (number(sizing, "pods") > 1)
+        row("Sizing",
+            "%.1f requests a minute would be late on %.0f pods, and %.1f on %.0f; a late one counts as %.0f "
+            "pod-seconds",
+            number(sizing, "latePerMinuteOnOneFewer"), number(sizing, "pods") - 1,
+            number(sizing, "latePerMinute"), number(sizing, "pods"), number(sizing, "podSecondsPerLate"));
     cJSON_ArrayForEach (burst, JSON_AT(goal, "periodicBursts"))
         row("Bursts", "every %s, for %.0f pods; the next is due at %s", text(burst, "period"),
             number(burst, "pods"), text(burst, "next"));

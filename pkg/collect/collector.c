@@ -87,9 +87,10 @@ static void tick(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED int events
 
 static bool inherit_from(struct policy_slot *slot, const struct revision_state *other)
 {
-    char *learned = other->policy.policy == slot->policy ? slot_save(&other->policy) : NULL;
+    const struct policy *policy = slot->policy;
+    char *learned = other->policy.policy == policy ? slot_save(&other->policy) : NULL;
     bool loaded = learned
-                      ? slot->policy->load(slot->state, learned, clock_now(), false)
+                      ? policy->load(slot->state, learned, clock_now(), false)
                       : other->autoscaler && takeover_learned(slot, other->autoscaler, false, clock_now());
 
     free(learned);
@@ -99,9 +100,10 @@ static bool inherit_from(struct policy_slot *slot, const struct revision_state *
 /* From the newest of the older revisions that has learned anything. */
 static void inherit(struct revision_state *state)
 {
+    const struct policy *policy = state->policy.policy;
     int64_t newest = INT64_MIN;
 
-    if (!state->configuration || !state->revision || !state->policy.policy->load)
+    if (!state->configuration || !state->revision || !policy || !policy->load)
         return;
     for (const struct revision_state *other = state->configuration->members; other;
          other = other->sibling_next) {

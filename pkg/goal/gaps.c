@@ -6,13 +6,14 @@
 /* Gaps fade over a day, or over this many of them if that is longer. */
 #define MEMORY 86400.0
 #define FEWEST_REMEMBERED 32.0
-/* A cluster is as wide as part of the way to its nearest few gaps: narrow only where several agree. */
+/* A cluster is as wide as part of the way to its nearest few gaps: narrow only where several agree. Wider
+ * ones miss fewer calls, and wake sooner; tuned. */
 #define NEIGHBOURS 2.5
-#define REACH 0.25
-#define NARROWEST 0.5
+#define REACH 0.5
+#define NARROWEST 0.15
 /* Part of an imagined gap of no particular length, a minute or far more, stands for what has not been seen.
  */
-#define IMAGINED_COUNT 0.4
+#define IMAGINED_COUNT 0.2
 #define IMAGINED_SCALE 60.0
 #define STEPS_PER_WIDTH 4
 
@@ -110,12 +111,29 @@ static double safe_step(const struct gaps *gaps, double idle)
     return fmax(1, floor(nearest / STEPS_PER_WIDTH));
 }
 
-double gaps_next_likely(const struct gaps *gaps, double idle, double hazard)
+struct lull gaps_lull(const struct gaps *gaps, double idle, double cold_start)
 {
-    while (idle <= LONGEST_GAP) {
-        if (gaps_hazard(gaps, idle) > hazard)
-            return idle;
-        idle += safe_step(gaps, idle);
+    struct lull lull = {idle, 1, 0};
+
+    while (lull.ends <= LONGEST_GAP) {
+        double hazard = gaps_hazard(gaps, lull.ends);
+
+        if (hazard * cold_start > 1)
+            return lull;
+
+        double step = safe_step(gaps, lull.ends);
+
+        lull.saving += lull.lasts * step * (1 - hazard * cold_start);
+        lull.lasts *= exp(-hazard * step);
+        lull.ends += step;
     }
-    return INFINITY;
+    return (struct lull){INFINITY, 0, INFINITY};
+}
+
+double gaps_spread(const struct gaps *gaps, double least)
+{
+    for (int i = 0; i < gaps->count; i++)
+        if (gaps->clusters[i].length > least)
+            return gaps->clusters[gaps->count - 1].length / gaps->clusters[i].length;
+    return 1;
 }

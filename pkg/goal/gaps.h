@@ -29,5 +29,15 @@ void gaps_observe(struct gaps *gaps, double length);
 void gaps_add_cluster(struct gaps *gaps, struct gap_cluster cluster);
 /* The chance of a request in the next second, once none has come for `idle` seconds. */
 double gaps_hazard(const struct gaps *gaps, double idle);
-/* The first idle time from `idle` on at which that chance is above `hazard`, or infinity. */
-double gaps_next_likely(const struct gaps *gaps, double idle, double hazard);
+
+/* A time in which a request is too unlikely to pay for a pod. */
+struct lull {
+    double ends;   /* the idle time; may be infinite */
+    double lasts;  /* the chance that no request comes before then */
+    double saving; /* the pod-seconds that sleeping through it saves on average, after cold starts */
+};
+
+/* The lull from `idle` on, if a cold start costs that many pod-seconds. It may end at once. */
+struct lull gaps_lull(const struct gaps *gaps, double idle, double cold_start);
+/* How many times longer than the shortest of the gaps above `least` the longest is; 1 if there are none. */
+double gaps_spread(const struct gaps *gaps, double least);

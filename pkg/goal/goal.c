@@ -3,36 +3,12 @@
 #include "goal/summary.h"
 #include "goal/words.h"
 
-static struct goal_terms terms_of(const struct settings *settings)
-{
-    bool rps = settings->metric == METRIC_RPS;
-
-    return (struct goal_terms){
-        .goal = settings->wait_goal,
-        .admitted = settings->container_concurrency > 0 ? settings->container_concurrency
-                    : rps                               ? INFINITY
-                                                        : settings->capacity,
-        .rps = rps ? settings->capacity : INFINITY,
-    };
-}
-
 static void observe(void *state, const struct view *view, const struct observation *seen)
 {
-    struct load load = seen->load;
     struct goal_state *goal = state;
-    struct goal_terms terms = terms_of(view->settings);
 
-    goal_model_observe(&goal->model, &terms,
-                       (struct goal_sample){
-                           .now = view->now.mono,
-                           .concurrency = load.of[SIGNAL_CONCURRENCY],
-                           .arrivals = load.of[SIGNAL_RPS],
-                           .ready = view->ready,
-                           .replicas = view->replicas,
-                           .capped = goal->choice.pods > view->most_pods,
-                           .unreachable = view->unreachable,
-                       });
-    goal_choose(&goal->choice, &goal->model, &terms);
+    goal_model_observe(&goal->model, view, seen, goal->choice.pods);
+    goal_choose(&goal->choice, &goal->model, view);
 }
 
 static int32_t decide(void *state, const struct view *view, struct demand *demand)
@@ -46,14 +22,26 @@ static int32_t decide(void *state, const struct view *view, struct demand *deman
 }
 
 /* A new tracker takes up to a period to decide. */
+static msec next_wake_up(const struct goal_state *goal, const struct view *view)
+{
+    /* The last pod's stop is timed too. */
+    if (goal->model.latest.replicas > 0 || goal->model.timing.stopping > 0)
+        return view->now.mono;
+    return goal->choice.wakes ? goal->choice.wake_at - SECOND : NEVER;
+}
+
 static struct outlook outlook(const void *state, const struct view *view)
 {
     const struct goal_state *goal = state;
+    const struct goal_model *model = &goal->model;
+    double busy = fmax(model->latest.concurrency, model->pauses.idle > 0 ? 0 : model->forecast.slots);
 
     return (struct outlook){
-        .wake_at = goal_wakes(goal) ? goal->choice.wake_at - SECOND : NEVER,
-        .late_share = late_share(goal->model.allowance.recent),
-        .allowed_share = 1 - view->settings->wait_goal.share,
+        .wake_at = next_wake_up(goal, view),
+        .late = model->serving.late,
+        .late_share = model->partial ? NAN : late_share(model->allowance.recent),
+        .spare_pods = to_pods(goal->choice.pods - (busy > 0 ? pods_for_slots(model, busy) : 0)),
+        .allowed_share = allowed_share(view),
         .missed = goal_condition(goal),
     };
 }

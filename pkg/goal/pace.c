@@ -1,122 +1,90 @@
 #include "goal/pace.h"
 
-#include <math.h>
+/* The seconds with requests that each sum remembers, beyond the length of one request. */
+#define USUAL_MEMORY 2000.0
+static const double RECENT_MEMORY[RECENT_SPANS] = {60, 5};
 
-/* Seconds with requests that each span remembers, beyond the length of one request. */
-static const double MEMORY[PACE_SPANS] = {2000, 60, 5};
+#define SHORTEST_LENGTH 0.001
+/* Requests that take this many times as long as usual are an incident, such as a stalled database. That
+ * teaches nothing unless it lasts. */
+#define UNUSUAL 1.5
+#define LONGEST_INCIDENT 600.0
+/* The weight, in requests, of a length that has replaced the usual one. */
+#define FRESH_REQUESTS 30.0
+/* The activator needs a moment to find a new pod. */
+#define SHORTEST_STALL 4.0
 
-#define GUESSED_SECONDS 1.0
-#define SHORTEST_SECONDS 0.001
-#define DEVIATIONS 3.0
-#define STALL_SECONDS 3.0
-/* What full pods showed gives way to what they show next, and fades slowly while none is full. */
-#define FULL_MEMORY 30.0
-#define FADING 1800.0
-/* A smaller shortfall of slots is noise. */
-#define CLEARLY_FEWER 0.7
-
-static void fade(struct pace_tally *tally, double memory)
+static void add(struct work *work, struct pace_sample sample, double memory)
 {
-    tally->seconds *= 1 - 1 / memory;
-    tally->finished *= 1 - 1 / memory;
+    work->seconds += sample.working - work->seconds / memory;
+    work->finished += sample.finished - work->finished / memory;
 }
 
-static void add(struct pace_tally *tally, double seconds, double finished)
+/* Until a request finishes, the seconds that all have spent count as one's: they may be streams. */
+double pace_usual(const struct pace *pace)
 {
-    tally->seconds += seconds;
-    tally->finished += finished;
+    return fmax(SHORTEST_LENGTH, pace->usual.seconds / fmax(1, pace->usual.finished));
 }
 
-/* While few requests have finished, the seconds are shared among those that are still in pods. */
-static double usual_seconds(const struct pace *pace)
+/* The usual length, moved as far as the recent sums prove that it is out of date. Callers who give up make
+ * requests look short, so a time with a queue can only prove that they are long. */
+static double present_length(const struct pace *pace, double working)
 {
-    const struct pace_tally *all = &pace->spans[0];
+    double length = pace_usual(pace);
 
-    return (all->seconds + GUESSED_SECONDS * fmax(0, 1 - fmax(0, all->finished))) /
-           fmax(fmax(1, pace->in_pods), all->finished);
-}
+    for (int i = 0; i < RECENT_SPANS; i++) {
+        const struct work *span = &pace->recent[i];
+        double finished = fmax(0, span->finished), doubt = doubt_about(finished);
 
-/* The long mean, moved as far as the shorter spans prove that it is out of date. */
-double pace_request_seconds(const struct pace *pace)
-{
-    double seconds = usual_seconds(pace);
-
-    for (int i = 1; i < PACE_SPANS; i++) {
-        const struct pace_tally *span = &pace->spans[i];
-        double finished = fmax(0, span->finished), doubt = DEVIATIONS * sqrt(finished + 1);
-
-        seconds = fmax(seconds, span->seconds / fmax(finished + doubt, pace->in_pods));
-        if (finished > doubt + 1)
-            seconds = fmin(seconds, span->seconds / (finished - doubt));
+        length = fmax(length, span->seconds / (finished + doubt + working));
+        if (finished > doubt + 1 && pace->since_queue > RECENT_MEMORY[i])
+            length = fmin(length, span->seconds / (finished - doubt));
     }
-    return fmax(seconds, SHORTEST_SECONDS);
+    return fmax(length, SHORTEST_LENGTH);
 }
 
-/* Requests a second, on the generous side. As the evidence fades, this grows until the pods are tried again.
- */
-static double pod_throughput(const struct pace *pace)
+void pace_accept(struct pace *pace, double length)
 {
-    double finished = fmax(0, pace->full.finished);
+    double finished = fmin(pace->usual.finished, FRESH_REQUESTS);
 
-    return fmax(pace->proven,
-                pace->full.seconds > 0 ? (finished + sqrt(finished) + 1) / pace->full.seconds : INFINITY);
+    pace->usual = (struct work){length * fmax(1, finished), finished};
+    pace->length = length;
+    pace->unusual_for = 0;
 }
 
-double pace_slots(const struct pace *pace, double admitted)
+bool pace_is_known(const struct pace *pace)
 {
-    double working = fmax(1, pod_throughput(pace) * pace_request_seconds(pace));
+    bool stalled = pace->stalled_for >= SHORTEST_STALL && pace->stall.seconds > 2 * A_FEW * pace_usual(pace);
 
-    return working < CLEARLY_FEWER * admitted ? working : admitted;
+    return pace->usual.finished >= A_FEW && !stalled;
 }
 
-bool pace_is_stalled(const struct pace *pace, double slots)
+/* The noise in what has finished grows with the root of the arrivals. */
+static void observe_stall(struct pace *pace, struct pace_sample sample)
 {
-    return pace->stall.seconds >= STALL_SECONDS &&
-           (pace->spans[0].finished < 1 || pace->stall.seconds * slots > DEVIATIONS * usual_seconds(pace));
-}
-
-static void observe_full_pods(struct pace *pace, struct pace_sample sample, double finished)
-{
-    bool full = sample.pods > 0 && sample.concurrency > sample.pods * sample.admitted;
-    bool stays_full = full && pace->was_full;
-
-    fade(&pace->full, stays_full ? FULL_MEMORY : FADING);
-    if (stays_full)
-        add(&pace->full, sample.pods, finished);
-    add(&pace->stall, 1, pace->was_full ? finished : 0);
-    /* The activator needs a moment to find a new pod. */
-    if (!full || pace->stall.finished >= 0.5 || sample.pods * sample.admitted > ceil(pace->in_pods))
-        pace->stall = (struct pace_tally){0};
-    pace->was_full = full;
-}
-
-/* Full pods that finish less than they once did were held up by something else, such as a database. */
-static void observe_throughput(struct pace *pace, struct pace_sample sample, double finished)
-{
-    fade(&pace->any, FULL_MEMORY);
-    add(&pace->any, sample.pods, finished);
-
-    double surely = pace->any.finished - DEVIATIONS * sqrt(fabs(pace->any.finished));
-
-    pace->proven = fmax(pace->proven * (1 - 1 / (2 * FADING)), surely / fmax(1, pace->any.seconds));
+    add(&pace->stall, sample, INFINITY);
+    pace->stalled_for++;
+    if (pace->stall.finished >= 0.5 + sqrt(sample.arrivals) || sample.working < 1) {
+        pace->stall = (struct work){0};
+        pace->stalled_for = 0;
+    }
 }
 
 void pace_observe(struct pace *pace, struct pace_sample sample)
 {
-    if (sample.concurrency == 0 && sample.arrivals == 0 && pace->concurrency == 0)
-        return;
+    bool has_better = pace->usual.finished >= 10 * FRESH_REQUESTS;
 
-    double in_pods = sample.pods > 0 ? fmin(sample.concurrency, sample.pods * sample.admitted) : 0;
-    /* Noisy in any one second, even negative, but the errors cancel in a sum. */
-    double finished = sample.arrivals - (sample.concurrency - pace->concurrency);
-    double request_seconds = pace_request_seconds(pace);
+    observe_stall(pace, sample);
+    pace->since_queue = sample.queued ? 0 : pace->since_queue + 1;
+    for (int i = 0; i < RECENT_SPANS; i++)
+        add(&pace->recent[i], sample, RECENT_MEMORY[i] + pace_usual(pace));
+    if (pace->unusual_for == 0 && !(sample.queued && has_better))
+        add(&pace->usual, sample, USUAL_MEMORY + pace->length);
+    pace->length = present_length(pace, sample.working);
 
-    observe_full_pods(pace, sample, finished);
-    observe_throughput(pace, sample, finished);
-    for (int i = 0; i < PACE_SPANS; i++) {
-        fade(&pace->spans[i], MEMORY[i] + request_seconds);
-        add(&pace->spans[i], in_pods, finished);
-    }
-    pace->concurrency = sample.concurrency;
-    pace->in_pods = in_pods;
+    double ratio = pace->length / pace_usual(pace);
+
+    pace->unusual_for = ratio > UNUSUAL && sample.working > 0 ? pace->unusual_for + 1 : 0;
+    if (ratio < 1 / UNUSUAL || pace->unusual_for > LONGEST_INCIDENT)
+        pace_accept(pace, pace->length);
 }

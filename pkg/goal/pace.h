@@ -1,35 +1,36 @@
-/* How long a revision's requests take, and how many of them a pod really works on at once. Both follow from
- * Little's law: the seconds that requests spent in pods, over the requests that finished. */
+/* How long a request takes in a pod, by Little's law: the seconds that pods worked on requests, over the
+ * requests that finished. If pods worked on 6 at a time for a minute and 120 finished, each took 3 s. */
 #pragma once
 
-#include <stdbool.h>
+#include "goal/second.h"
 
-#define PACE_SPANS 3
+#define RECENT_SPANS 2
 
-struct pace_tally {
+struct work {
     double seconds, finished;
 };
 
 /* Zeroed, it has seen no request. */
 struct pace {
-    struct pace_tally spans[PACE_SPANS]; /* seconds in pods; longest memory first */
-    struct pace_tally full;              /* seconds of pods that had no room left */
-    struct pace_tally any;               /* seconds of all pods, lately */
-    double proven;                       /* the most requests a second that a pod has finished; it fades */
-    struct pace_tally stall;             /* seconds in a row in which requests waited, and none finished */
-    double concurrency, in_pods;         /* of the second before */
-    bool was_full;
+    struct work usual;                /* fades over half an hour */
+    struct work recent[RECENT_SPANS]; /* over a minute, and over seconds */
+    struct work stall;                /* since requests last finished */
+    double stalled_for, since_queue;
+    double length;      /* as of now; 0 before the first request */
+    double unusual_for; /* how long that has been far above the usual */
 };
 
+/* One second with a ready pod. */
 struct pace_sample {
-    double concurrency, arrivals;
-    double pods, admitted; /* those that are ready, and the requests that each lets in */
+    double working, arrivals;
+    double finished; /* or left; noisy, even negative, but the errors cancel in a sum */
+    bool queued;     /* requests waited, and some of those may have given up */
 };
 
-/* Call it once a second. */
 void pace_observe(struct pace *pace, struct pace_sample sample);
-double pace_request_seconds(const struct pace *pace);
-/* `admitted`, or fewer for pods that were seen to slow down when full. */
-double pace_slots(const struct pace *pace, double admitted);
-/* Whether the requests that fill these slots have stayed far longer than any before. */
-bool pace_is_stalled(const struct pace *pace, double slots);
+/* Whether enough requests have finished, and are still finishing, to go by their length. */
+bool pace_is_known(const struct pace *pace);
+/* The length of a request outside incidents. */
+double pace_usual(const struct pace *pace);
+/* Replaces that. */
+void pace_accept(struct pace *pace, double length);

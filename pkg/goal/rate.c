@@ -8,7 +8,8 @@ static const double MEMORY[RATE_SPANS] = {3, 12, 48, 192, 768, 3072};
 #define BURSTINESS_MEMORY 600.0
 /* For independent arrivals, the squared difference of the two shortest means is the rate over this. */
 #define DIFFERENCE_SCALE 13.8
-/* A rise is believed sooner than a fall. Both are in standard deviations. */
+/* A rise is believed sooner than a fall. Both are in standard deviations; lower values follow a change
+ * sooner, and chase more noise; tuned. */
 #define RISE 1.5
 #define FALL 2.5
 #define TRICKLE 0.01

@@ -1,79 +1,111 @@
 #include "goal/summary.h"
 
-#include <math.h>
-
 #include "base/json.h"
 
+/* Release 0.2.0 wrote no format. */
+#define FORMAT 2
 #define LARGEST_NUMBER 1e12
 /* What is read counts for no more than this much experience, so that a revision that differs soon shows it.
  */
-#define START_SAMPLES 2.0
+#define TIMED_PODS 2.0
 #define REQUESTS 30.0
-#define FULL_POD_SECONDS 30.0
 #define SECONDS 600.0
-#define OPENINGS 3.0
-#define SURGE_REQUESTS 2000.0
+#define RISK_REQUESTS 2000.0
 
-/* Each surge bin is a letter for its share of the requests: 'a' for all, each next one for half as many. */
+/* Each margin is a letter for its share of late requests: 'a' for all, each next one for half as many. */
 #define FIRST_LETTER 'a'
 #define LAST_LETTER 'z'
-#define EMPTY_BIN '.'
+#define NONE_LATE '.'
 
-/* Appends "key":[a,b], or nothing where nothing is known. */
+/* Appends ,"key":[a,b,...], or nothing if there are no numbers. Large ones are times, and keep every digit.
+ */
+static void put_numbers(struct buf *out, const char *key, const double *numbers, int count)
+{
+    for (int i = 0; i < count; i++) {
+        if (i == 0)
+            buf_printf(out, ",\"%s\":", key);
+        buf_puts(out, i == 0 ? "[" : ",");
+        buf_printf(out, numbers[i] < 100 ? "%.3g" : "%.0f", fmin(numbers[i], LARGEST_NUMBER));
+    }
+    buf_puts(out, count > 0 ? "]" : "");
+}
+
 static void put_pair(struct buf *out, const char *key, bool known, double a, double b)
 {
-    if (known)
-        buf_printf(out, ",\"%s\":[%.3g,%.3g]", key, fmin(a, LARGEST_NUMBER), fmin(b, LARGEST_NUMBER));
+    put_numbers(out, key, (double[]){a, b}, known ? 2 : 0);
 }
 
-static void put_surges(struct buf *out, const struct surge_histogram *surges)
+static void put_risk(struct buf *out, const struct lateness *all)
 {
-    char letters[SURGE_BINS + 1] = "";
+    char letters[MARGINS + 1] = "";
 
-    for (int bin = 0; bin < SURGE_BINS; bin++) {
-        double halvings = fmax(0, round(log2((double)surges->exposure / surges->requests[bin])));
-        bool shows = surges->requests[bin] > 0 && halvings <= LAST_LETTER - FIRST_LETTER;
+    for (int margin = 0; margin < MARGINS; margin++) {
+        double halvings = fmax(0, round(log2((double)all->exposure / all->late[margin])));
+        bool shows = all->late[margin] > 0 && halvings <= LAST_LETTER - FIRST_LETTER;
 
-        letters[bin] = (char)(shows ? FIRST_LETTER + (int)halvings : EMPTY_BIN);
+        letters[margin] = (char)(shows ? FIRST_LETTER + (int)halvings : NONE_LATE);
     }
-    buf_printf(out, ",\"surges\":\"%s\",\"surgeRequests\":%.0f", letters,
-               fmin(surges->exposure, SURGE_REQUESTS));
+    buf_printf(out, ",\"risk\":\"%s\",\"riskRequests\":%.0f", letters, fmin(all->exposure, RISK_REQUESTS));
 }
 
-static void put_gaps(struct buf *out, const struct gaps *gaps)
+static void put_pauses(struct buf *out, const struct pauses *pauses)
 {
-    buf_puts(out, ",\"gaps\":[");
-    for (int i = 0; i < gaps->count; i++) {
-        const struct gap_cluster *cluster = &gaps->clusters[i];
+    double numbers[3 * GAP_CLUSTERS], *at = numbers;
 
-        buf_printf(out, "%s%.0f,%g,%.0f", i > 0 ? "," : "", cluster->length,
-                   cluster->count < 1 ? round(cluster->count * 100.0) / 100 : round((double)cluster->count),
-                   sqrt((double)cluster->variance));
+    for (const struct gap_cluster *gap = pauses->gaps.clusters;
+         gap < pauses->gaps.clusters + pauses->gaps.count; gap++) {
+        *at++ = gap->length;
+        *at++ = gap->count;
+        *at++ = round(sqrt((double)gap->variance));
     }
-    buf_puts(out, "]");
+    put_numbers(out, "gaps", numbers, (int)(at - numbers));
+    numbers[0] = pauses->opening_requests;
+    for (int i = 0; i < pauses->openings; i++)
+        numbers[i + 1] = round(pauses->opening_slots[i] * 10.0) / 10;
+    put_numbers(out, "openings", numbers, pauses->openings > 0 ? pauses->openings + 1 : 0);
+}
+
+static void put_bursts(struct buf *out, const struct periods *periods)
+{
+    double numbers[5 * BURSTS], *at = numbers;
+
+    for (const struct burst *burst = periods->bursts; burst < periods->bursts + BURSTS; burst++)
+        if (burst->slots > 0) {
+            memcpy(at,
+                   (double[]){burst->at, burst->slots, burst->period, burst->jitter, fmin(burst->hits, 9)},
+                   5 * sizeof *at);
+            at += 5;
+        }
+    put_numbers(out, "bursts", numbers, (int)(at - numbers));
 }
 
 void goal_save(const void *state, struct buf *out)
 {
     const struct goal_state *goal = state;
     const struct goal_model *model = &goal->model;
-    const struct pace *pace = &model->pace;
+    const struct timing *timing = &model->timing;
+    const struct serving *serving = &model->serving;
     const struct allowance *allowance = &model->allowance;
-    const struct openings *openings = &model->openings;
+    double wall = model->latest.wall;
 
-    buf_printf(out, "{\"debt\":%.2f,\"burstiness\":%.3g", allowance->debt,
-               fmin(rate_burstiness(&model->rate), LARGEST_NUMBER));
-    put_pair(out, "start", model->start.samples > 0, model->start.mean, model->start.deviation);
-    put_pair(out, "request", pace->spans[0].finished >= 1, pace_request_seconds(pace),
-             fmin(pace->spans[0].finished, REQUESTS));
-    put_pair(out, "fullPod", pace->full.seconds >= 1, fmax(0, pace->full.finished) / pace->full.seconds,
-             fmin(pace->full.seconds, FULL_POD_SECONDS));
-    put_pair(out, "usual", allowance->seconds > 0, allowance->lasting.requests / allowance->seconds,
+    buf_printf(out, "{\"format\":%d,\"debt\":%.2f,\"burstiness\":%.3g", FORMAT, allowance->debt,
+               fmin(rate_burstiness(&model->forecast.rate), LARGEST_NUMBER));
+    put_pair(out, "start", timing->starts > 0, timing->start, timing->start_deviation);
+    put_numbers(out, "stop", &timing->stop, timing->stops > 0);
+    put_pair(out, "request", serving->pace.usual.finished >= 1, pace_usual(&serving->pace),
+             fmin(serving->pace.usual.finished, REQUESTS));
+    put_pair(out, "podLimit", serving->capacity.tried,
+             serving->capacity.trial.pods > 0 ? serving->capacity.trial.former_limit
+                                              : serving->capacity.limit,
+             serving->capacity.settled);
+    put_pair(out, "usual", allowance->seconds > 0, allowance->requests / allowance->seconds,
              allowance->pod_seconds / allowance->seconds);
-    put_pair(out, "opening", openings->count > 0, openings->requests / openings->count,
-             openings->crowds / openings->count);
-    put_surges(out, &model->surges.all);
-    put_gaps(out, &model->gaps);
+    put_risk(out, &model->risk.all);
+    put_pauses(out, &model->pauses);
+    put_bursts(out, &model->periods);
+    put_pair(out, "asleep", model->pauses.has_had_request && goal->choice.pods == 0 && model->age > 0,
+             fmax(0, wall - model->pauses.idle),
+             goal->choice.wakes ? fmax(1, wall + in_seconds(goal->choice.wake_at - model->observed)) : 0);
     buf_puts(out, "}");
 }
 
@@ -90,95 +122,144 @@ static double read_number(struct reader *reader, const cJSON *json, double least
     return valid ? json->valuedouble : least;
 }
 
-/* Returns false when the key is absent. */
-static bool read_pair(struct reader *reader, const char *key, double *a, double *b)
+/* Reads up to `most` groups of `size` numbers, and returns how many there are. The key may be absent. */
+static int read_groups(struct reader *reader, const char *key, double *numbers, int size, int most)
 {
-    const cJSON *pair = JSON_AT(reader->json, key);
+    const cJSON *array = JSON_AT(reader->json, key), *number;
+    int count = cJSON_GetArraySize(array);
 
-    if (!pair)
-        return false;
-    reader->valid &= cJSON_IsArray(pair) && cJSON_GetArraySize(pair) == 2;
-    *a = read_number(reader, cJSON_GetArrayItem(pair, 0), 0, LARGEST_NUMBER);
-    *b = read_number(reader, cJSON_GetArrayItem(pair, 1), 0, LARGEST_NUMBER);
-    return true;
+    reader->valid &= !array || (cJSON_IsArray(array) && count % size == 0 && count <= size * most);
+    if (!reader->valid)
+        return 0;
+    cJSON_ArrayForEach (number, array)
+        *numbers++ = read_number(reader, number, 0, LARGEST_NUMBER);
+    return reader->valid ? count / size : 0;
 }
 
-static void read_pods(struct reader *reader, struct goal_model *model)
+/* Release 0.2.0 took failed requests for short ones. Its figure is only a guess until requests have finished.
+ */
+static void read_pods(struct reader *reader, struct goal_model *model, bool trusted, bool own)
 {
-    double mean, weight;
+    struct timing *timing = &model->timing;
+    struct serving *serving = &model->serving;
+    double pair[2];
 
-    if (read_pair(reader, "start", &model->start.mean, &model->start.deviation))
-        model->start.samples = START_SAMPLES;
-    reader->valid &= model->start.mean + model->start.deviation <= LONGEST_GAP;
-    if (read_pair(reader, "request", &mean, &weight))
-        model->pace.spans[0] = (struct pace_tally){mean * fmin(weight, REQUESTS), fmin(weight, REQUESTS)};
-    if (read_pair(reader, "fullPod", &mean, &weight))
-        model->pace.full =
-            (struct pace_tally){fmin(weight, FULL_POD_SECONDS), mean * fmin(weight, FULL_POD_SECONDS)};
+    if (read_groups(reader, "start", pair, 2, 1))
+        *timing = (struct timing){.start = pair[0], .start_deviation = pair[1], .starts = TIMED_PODS};
+    if (read_groups(reader, "stop", &timing->stop, 1, 1))
+        timing->stops = TIMED_PODS;
+    reader->valid &= timing->start + timing->start_deviation + timing->stop <= LONGEST_GAP;
+    if (read_groups(reader, "request", pair, 2, 1)) {
+        serving->pace.usual.finished = trusted ? fmin(pair[1], REQUESTS) : 1;
+        pace_accept(&serving->pace, pair[0]);
+    }
+    /* Another revision may have more workers, so its limit is put to the test again. */
+    if (read_groups(reader, "podLimit", pair, 2, 1))
+        serving->capacity = (struct capacity){.limit = pair[0],
+                                              .found = pair[0],
+                                              .settled = own && pair[1] > 0,
+                                              .tried = true,
+                                              .calm_length = pace_usual(&serving->pace)};
 }
 
-static void read_load(struct reader *reader, struct goal_model *model)
+static void read_risk(struct reader *reader, struct lateness *all)
 {
-    double requests, pods, crowd;
+    const char *letters = json_text(JSON_AT(reader->json, "risk"));
 
-    if (read_pair(reader, "usual", &requests, &pods))
-        model->allowance = (struct allowance){
-            .seconds = SECONDS, .pod_seconds = pods * SECONDS, .lasting.requests = requests * SECONDS};
-    if (read_pair(reader, "opening", &requests, &crowd))
-        model->openings =
-            (struct openings){.count = OPENINGS, .requests = requests * OPENINGS, .crowds = crowd * OPENINGS};
-    model->allowance.debt = read_number(reader, JSON_AT(reader->json, "debt"), LEAST_DEBT, MOST_DEBT);
-    rate_assume_burstiness(&model->rate,
-                           read_number(reader, JSON_AT(reader->json, "burstiness"), 1, LARGEST_NUMBER));
-}
-
-static void read_surges(struct reader *reader, struct surge_histogram *surges)
-{
-    const char *letters = json_text(JSON_AT(reader->json, "surges"));
-
-    surges->exposure = (float)read_number(reader, JSON_AT(reader->json, "surgeRequests"), 0, SURGE_REQUESTS);
-    reader->valid &= strlen(letters) == SURGE_BINS;
-    for (int bin = 0; bin < SURGE_BINS && reader->valid; bin++) {
-        if (letters[bin] >= FIRST_LETTER && letters[bin] <= LAST_LETTER)
-            surges->requests[bin] = (float)(surges->exposure * pow(0.5, letters[bin] - FIRST_LETTER));
+    all->exposure = (float)read_number(reader, JSON_AT(reader->json, "riskRequests"), 0, RISK_REQUESTS);
+    reader->valid &= strlen(letters) == MARGINS;
+    for (int margin = 0; margin < MARGINS && reader->valid; margin++) {
+        if (letters[margin] >= FIRST_LETTER && letters[margin] <= LAST_LETTER)
+            all->late[margin] = (float)(all->exposure * pow(0.5, letters[margin] - FIRST_LETTER));
         else
-            reader->valid = letters[bin] == EMPTY_BIN;
+            reader->valid = letters[margin] == NONE_LATE;
     }
 }
 
-/* Three numbers for each cluster: its length, count and standard deviation. */
-static void read_gaps(struct reader *reader, struct gaps *gaps)
+/* Release 0.2.0 charged outages and caps to the debt and the bursts, so those start afresh. */
+static void read_load(struct reader *reader, struct goal_model *model, bool trusted)
 {
-    const cJSON *numbers = JSON_AT(reader->json, "gaps");
-    int count = cJSON_GetArraySize(numbers);
+    double usual[2], debt = read_number(reader, JSON_AT(reader->json, "debt"), LEAST_DEBT, MOST_DEBT);
 
-    reader->valid &= cJSON_IsArray(numbers) && count % 3 == 0 && count <= 3 * GAP_CLUSTERS;
-    for (const cJSON *at = reader->valid ? numbers->child : NULL; at; at = at->next->next->next) {
-        float deviation = (float)read_number(reader, at->next->next, 0, 2 * LONGEST_GAP);
-
-        gaps_add_cluster(gaps, (struct gap_cluster){
-                                   .length = (float)read_number(reader, at, 1, 2 * LONGEST_GAP),
-                                   .count = (float)read_number(reader, at->next, FAINTEST_GAP, LONGEST_GAP),
-                                   .variance = deviation * deviation,
-                               });
+    if (read_groups(reader, "usual", usual, 2, 1))
+        model->allowance = (struct allowance){
+            .seconds = SECONDS, .requests = usual[0] * SECONDS, .pod_seconds = usual[1] * SECONDS};
+    rate_assume_burstiness(&model->forecast.rate,
+                           read_number(reader, JSON_AT(reader->json, "burstiness"), 1, LARGEST_NUMBER));
+    if (trusted) {
+        model->allowance.debt = debt;
+        read_risk(reader, &model->risk.all);
     }
 }
 
-bool goal_load(void *state, const char *text, UNUSED struct instant now, bool awake)
+static void read_pauses(struct reader *reader, struct pauses *pauses, bool trusted)
 {
-    struct goal_state *goal = state;
+    double numbers[3 * GAP_CLUSTERS];
+    int count = read_groups(reader, "gaps", numbers, 3, GAP_CLUSTERS);
+
+    for (const double *gap = numbers; count-- > 0; gap += 3) {
+        reader->valid &= gap[0] >= 1 && gap[1] > 0 && fmax(gap[0], fmax(gap[1], gap[2])) <= 2 * LONGEST_GAP;
+        if (reader->valid)
+            gaps_add_cluster(&pauses->gaps,
+                             (struct gap_cluster){(float)gap[0], (float)gap[1], (float)(gap[2] * gap[2]), 0});
+    }
+    count = read_groups(reader, trusted ? "openings" : "opening", numbers, 1, OPENINGS + 1);
+    for (; pauses->openings < count - 1; pauses->openings++) {
+        pauses->opening_requests = numbers[0];
+        pauses->opening_slots[pauses->openings] = (float)numbers[pauses->openings + 1];
+    }
+}
+
+static void read_bursts(struct reader *reader, struct periods *periods, double wall)
+{
+    double numbers[5 * BURSTS];
+    int count = read_groups(reader, "bursts", numbers, 5, BURSTS);
+
+    for (const double *at = numbers; count-- > 0; at += 5) {
+        reader->valid &=
+            at[2] == 0 || (at[2] >= SHORTEST_PERIOD / 2 && at[2] <= 2 * LONGEST_PERIOD && at[3] <= at[2]);
+        /* One that is dated after the next period would never be missed. */
+        if (at[0] <= wall + at[2] + SHORTEST_PERIOD)
+            periods->bursts[(at - numbers) / 5] =
+                (struct burst){at[0], at[1], at[2], at[3], .hits = (int)fmin(at[4], 9)};
+    }
+}
+
+/* A revision that was awake may have had a request just now. One that slept goes on counting its pause. */
+static void read_sleep(struct reader *reader, struct goal_state *goal, struct instant now, bool own)
+{
+    struct goal_model *model = &goal->model;
+    double times[2], wall = in_seconds(now.wall);
+    bool asleep = read_groups(reader, "asleep", times, 2, 1);
+
+    model->pauses.has_had_request = own;
+    if (!own || !asleep)
+        return;
+    model->pauses.idle = fmax(0, wall - times[0]);
+    model->latest.wall = wall;
+    model->observed = now.mono;
+    model->age = 1;
+    goal->choice.wakes = times[1] > 0;
+    goal->choice.wake_at = now.mono + (msec)(fmin(times[1] - wall, LONGEST_GAP) * SECOND);
+}
+
+bool goal_load(void *state, const char *text, struct instant now, bool own)
+{
     struct err err;
     size_t length = strlen(text);
     cJSON *json = length <= LONGEST_GOAL_SUMMARY ? json_parse(text, length, &err) : NULL;
     struct reader reader = {json, cJSON_IsObject(json)};
-    struct goal_state read = {.model.has_had_request = awake};
+    bool trusted =
+        JSON_AT(json, "format") && read_number(&reader, JSON_AT(json, "format"), FORMAT, FORMAT) > 0;
+    struct goal_state read = {0};
 
-    read_pods(&reader, &read.model);
-    read_load(&reader, &read.model);
-    read_surges(&reader, &read.model.surges.all);
-    read_gaps(&reader, &read.model.gaps);
+    read_pods(&reader, &read.model, trusted, own);
+    read_load(&reader, &read.model, trusted);
+    read_pauses(&reader, &read.model.pauses, trusted);
+    read_bursts(&reader, &read.model.periods, in_seconds(now.wall));
+    read_sleep(&reader, &read, now, own);
     cJSON_Delete(json);
     if (reader.valid)
-        *goal = read;
+        *(struct goal_state *)state = read;
     return reader.valid;
 }

@@ -1,19 +1,10 @@
 #include "goal/waits.h"
 
-#include <math.h>
 #include <string.h>
 
-/* Takes arrivals to be independent, and uses Sakasegawa's approximation of Erlang's C formula. */
-double waits_unseen_share(double busy, double slots, double request_seconds, double within)
-{
-    if (within >= 1 || slots <= 0 || isinf(slots))
-        return 0;
-
-    double free_slots = fmax(0, slots - busy);
-    double queued = pow(1 - free_slots / slots, sqrt(2 * (slots + 1)) - 1);
-
-    return queued * exp(-free_slots * within / request_seconds) * (1 - within) * exp(-request_seconds);
-}
+/* The formulas below are exact for exponential lengths. Most requests vary less, so queues move this much
+ * faster; it is 2 for requests of one length. */
+#define REGULARITY 1.3
 
 static double mark_step(const struct waits *waits)
 {
@@ -32,24 +23,46 @@ static double arrived_before(const struct waits *waits, double ago)
     return waits->marks[mark] + (waits->marks[mark + 1] - waits->marks[mark]) * (steps - mark);
 }
 
-double waits_observe(struct waits *waits, struct queue queue, double within)
+double waits_observe(struct waits *waits, const struct second *now, double waiting, double within)
 {
     if (within != waits->within)
         *waits = (struct waits){.within = within};
-    waits->arrived += queue.arrivals;
+    waits->arrived += now->arrivals;
     if (++waits->since_mark >= mark_step(waits)) {
         memmove(waits->marks + 1, waits->marks, (WAIT_MARKS - 1) * sizeof *waits->marks);
         waits->marks[0] = waits->arrived;
         waits->since_mark = 0;
     }
 
-    /* The concurrency is a mean, so it describes the middle of the second. */
-    double waiting = fmax(0, queue.concurrency - queue.slots);
-    double begun = arrived_before(waits, queue.slots > 0 ? 0.5 : 0) - waiting;
+    /* `waiting` is a mean, so it describes the middle of the second. */
+    double begun = arrived_before(waits, now->ready > 0 ? fmin(0.5, within) : 0) - waiting;
     double due = arrived_before(waits, within);
     double late = waiting > 0 ? due - fmax(begun, waits->judged) : 0;
 
     waits->judged = due;
-    return fmax(late, queue.arrivals *
-                          waits_unseen_share(queue.concurrency, queue.slots, queue.request_seconds, within));
+    return fmax(0, late);
+}
+
+/* Sakasegawa's approximation of Erlang's C formula. With 6 of 8 slots busy, 39% queue; if requests take 2 s,
+ * 27% of those still wait after 1 s. */
+double waits_by_chance(const struct terms *terms, double busy, double slots)
+{
+    double free_slots = fmax(0, slots - busy);
+    double queued = pow(1 - free_slots / slots, sqrt(2 * (slots + 1)) - 1);
+
+    return queued * exp(-REGULARITY * free_slots * terms->within / terms->length);
+}
+
+/* A request that finds 6 in a pod of 4 slots must wait for 3 to finish. */
+double waits_in_pods(const struct terms *terms, const struct pod_loads *pods)
+{
+    double in_time = REGULARITY * terms->slots * terms->within / terms->length, share = 0;
+
+    for (int i = 0; i < pods->count; i++) {
+        double ahead = pods->held[i] + 1 - terms->slots;
+
+        if (ahead > 0)
+            share += fmin(1, ahead) * exp(-pow(in_time / fmax(1, ahead), sqrt(fmax(1, ahead))));
+    }
+    return share / pods->count;
 }

@@ -15,59 +15,50 @@ static const char *plural(double count)
 
 static void put_arrivals(struct buf *out, const struct goal_model *model)
 {
-    double rate = rounded(model->arrival_rate);
+    double rate = rounded(model->forecast.arrivals);
 
-    buf_printf(out, "%.10g request%s a second of %.10g s each", rate, plural(rate),
-               rounded(model->request_seconds));
+    /* Until some have finished, their length is anybody's guess. */
+    if (pace_is_known(&model->serving.pace))
+        buf_printf(out, " for %.10g request%s a second of %.10g s each", rate, plural(rate),
+                   rounded(model->serving.terms.length));
+    else
+        buf_printf(out, " for %.10g in flight and %.10g more a second", rounded(model->latest.concurrency),
+                   rate);
 }
 
-static void put_idle(struct buf *out, const struct goal_state *goal, const struct view *view,
+static void put_idle(struct buf *out, const struct goal_choice *choice, const struct view *view,
                      const struct demand *demand)
 {
-    msec wake_at = goal->choice.wake_at;
-
     if (demand->allowed > 0)
         buf_puts(out, "a request is in flight");
-    else if (!goal_wakes(goal))
+    else if (!choice->wakes)
         buf_puts(out, "no load, and no request is likely soon");
     else
         buf_printf(out, "no load; a pod starts at %s, ahead of the next likely request",
-                   format_timestamp(wall_at(view->now, wake_at)).text);
+                   format_timestamp(wall_at(view->now, choice->wake_at)).text);
 }
 
-static void put_motive(struct buf *out, const struct goal_state *goal, const struct view *view,
-                       const struct demand *demand)
+static void put_motive(struct buf *out, const struct goal_state *goal)
 {
-    const struct goal_model *model = &goal->model;
-    const struct goal_choice *choice = &goal->choice;
+    static const char *const WORDS[] = {
+        [MOTIVE_FIRST_REQUEST] = ", because the revision's first request has not come yet",
+        [MOTIVE_NEXT_REQUEST] = ", because a request is likely before another could start",
+        [MOTIVE_ARRIVALS] = ", with room for bursts",
+        [MOTIVE_TURNOVER] = "; fewer would do, but not yet for long enough to pay for a stop and a start",
+        [MOTIVE_TRIAL] = ", to find out whether requests are slow because they wait inside the pods",
+        [MOTIVE_PERIOD] = " for a burst that comes by the clock",
+        [MOTIVE_BACKLOG] = ", and to drain a queue of ",
+        [MOTIVE_LONG_REQUESTS] = ", because no request has finished lately, with room for a queue of ",
+        [MOTIVE_IN_FLIGHT] = ", because none is let go while requests need it or pods are starting",
+    };
+    enum goal_motive motive = goal->choice.motive;
 
-    switch (choice->motive) {
-    case MOTIVE_IDLE:
-        put_idle(out, goal, view, demand);
-        break;
-    case MOTIVE_ARRIVALS:
-        buf_printf(out, "%d pod%s for ", choice->pods, plural(choice->pods));
-        put_arrivals(out, model);
-        buf_puts(out, ", with room for bursts");
-        break;
-    case MOTIVE_IN_FLIGHT:
-        buf_printf(out, "%d pod%s for a concurrency of %.10g", choice->pods, plural(choice->pods),
-                   rounded(model->latest.concurrency));
-        break;
-    case MOTIVE_BACKLOG:
-        buf_printf(out, "%d pod%s for ", choice->pods, plural(choice->pods));
-        put_arrivals(out, model);
-        buf_printf(out, ", and to drain a queue of %.0f", ceil(choice->waiting));
-        break;
-    case MOTIVE_LONG_REQUESTS:
-        buf_printf(out, "%d pod%s, because long requests occupy every pod, with a queue of %.0f",
-                   choice->pods, plural(choice->pods), ceil(choice->waiting));
-        break;
-    case MOTIVE_NEXT_REQUEST:
-        buf_printf(out, "%d pod%s, because a request is likely before another could start", choice->pods,
-                   plural(choice->pods));
-        break;
-    }
+    buf_printf(out, "%d pod%s", goal->choice.pods, plural(goal->choice.pods));
+    if (motive == MOTIVE_ARRIVALS || motive == MOTIVE_TURNOVER || motive == MOTIVE_BACKLOG)
+        put_arrivals(out, &goal->model);
+    buf_puts(out, WORDS[motive]);
+    if (motive == MOTIVE_BACKLOG || motive == MOTIVE_LONG_REQUESTS)
+        buf_printf(out, "%.0f", ceil(goal->model.serving.waiting));
 }
 
 void goal_put_reason(const void *state, const struct view *view, const struct demand *demand, struct buf *out)
@@ -76,12 +67,15 @@ void goal_put_reason(const void *state, const struct view *view, const struct de
     const struct goal_model *model = &goal->model;
 
     buf_printf(out, "wait-goal %s: ", wait_goal_format(view->settings->wait_goal).text);
-    put_motive(out, goal, view, demand);
-    if (!model->has_had_request)
+    if (goal->choice.pods == 0)
+        put_idle(out, &goal->choice, view, demand);
+    else
+        put_motive(out, goal);
+    if (model->allowance.recent.requests == 0 || model->partial)
         return;
     buf_puts(out, " (");
-    if (model->start.samples > 0)
-        buf_printf(out, "pods start in %.10g s; ", rounded(model->start.mean));
+    if (model->timing.starts > 0)
+        buf_printf(out, "pods start in %.10g s; ", rounded(model->timing.start));
     buf_printf(out, "about %.1f%% of recent requests were late)", 100 * late_share(model->allowance.recent));
 }
 
@@ -93,8 +87,9 @@ const struct condition *goal_condition(const struct goal_state *goal)
     }
     static const struct condition CONDITIONS[] = {
         [OBSTACLE_MAXIMUM] =
-            MISSED("MaximumTooLow", "More requests wait than wait-goal allows, because max-scale, "
-                                    "service-max-scale or a pin permits fewer pods than they need."),
+            MISSED("MaximumTooLow",
+                   "More requests wait than wait-goal allows, because max-scale, service-max-scale, a pin, "
+                   "a rollout's budget, a quota or a pool permits fewer pods than they need."),
         [OBSTACLE_MISSING_PODS] =
             MISSED("PodsMissing", "More requests wait than wait-goal allows, because pods "
                                   "that were asked for are not getting ready."),
@@ -110,28 +105,64 @@ const struct condition *goal_condition(const struct goal_state *goal)
 
 static void add_learned(cJSON *json, const struct goal_model *model)
 {
-    if (model->start.samples > 0)
-        cJSON_AddNumberToObject(json, "startSeconds", model->start.mean);
-    if (model->pace.spans[0].finished >= 1)
-        cJSON_AddNumberToObject(json, "requestSeconds", pace_request_seconds(&model->pace));
-    if (model->age > 0)
-        cJSON_AddNumberToObject(json, "slotsPerPod", model->slots);
-    cJSON_AddNumberToObject(json, "burstiness", rate_burstiness(&model->rate));
+    if (model->timing.starts > 0)
+        cJSON_AddNumberToObject(json, "startSeconds", model->timing.start);
+    if (model->timing.stops > 0)
+        cJSON_AddNumberToObject(json, "stopSeconds", model->timing.stop);
+    if (model->serving.pace.usual.finished >= 1)
+        cJSON_AddNumberToObject(json, "requestSeconds", model->serving.pace.length);
+    if (model->serving.terms.slots > 0)
+        cJSON_AddNumberToObject(json, "slotsPerPod", model->serving.terms.slots);
+    cJSON_AddNumberToObject(json, "burstiness", rate_burstiness(&model->forecast.rate));
+}
+
+static void add_sizing(cJSON *json, const struct goal_model *model, int32_t pods)
+{
+    json_add_integer(json, "pods", pods);
+    cJSON_AddNumberToObject(json, "latePerMinute", 60 * goal_expected_late(model, pods));
+    cJSON_AddNumberToObject(json, "latePerMinuteOnOneFewer", 60 * goal_expected_late(model, pods - 1));
+    cJSON_AddNumberToObject(json, "podSecondsPerLate", model->price);
+}
+
+static void add_patterns(cJSON *array, const struct goal_model *model, double wall)
+{
+    for (const struct burst *burst = model->periods.bursts; burst < model->periods.bursts + BURSTS; burst++) {
+        if (!burst_is_trusted(burst))
+            continue;
+
+        cJSON *json = cJSON_CreateObject();
+        double next = burst->at + burst->period * fmax(1, ceil((wall - burst->at) / burst->period));
+
+        cJSON_AddStringToObject(json, "period", format_duration((msec)round(burst->period) * SECOND).text);
+        cJSON_AddStringToObject(json, "next", format_timestamp((msec)next * SECOND).text);
+        if (model->serving.terms.slots > 0)
+            cJSON_AddNumberToObject(json, "pods", pods_for_slots(model, burst_slots(burst)));
+        cJSON_AddItemToArray(array, json);
+    }
 }
 
 void goal_explain(const void *state, const struct view *view, cJSON *revision)
 {
     const struct goal_state *goal = state;
-    const struct allowance *allowance = &goal->model.allowance;
+    const struct goal_model *model = &goal->model;
     cJSON *json = cJSON_AddObjectToObject(revision, "waitGoal");
 
     cJSON_AddStringToObject(json, "goal", wait_goal_format(view->settings->wait_goal).text);
-    cJSON_AddNumberToObject(json, "requestsPerSecond", goal->choice.pods > 0 ? goal->model.arrival_rate : 0);
-    cJSON_AddNumberToObject(json, "waitingRequests", goal->choice.waiting);
-    cJSON_AddNumberToObject(json, "lateShareRecent", late_share(allowance->recent));
-    cJSON_AddNumberToObject(json, "lateShareLasting", late_share(allowance->lasting));
-    if (goal_wakes(goal))
+    cJSON_AddNumberToObject(json, "requestsPerSecond", goal->choice.pods > 0 ? model->forecast.arrivals : 0);
+    if (model->partial || model->allowance.lasting.requests == 0) {
+        cJSON_AddStringToObject(json, "waitsUnknown",
+                                model->partial ? "the activators report to another autoscaler"
+                                               : "no request has been seen yet");
+    } else {
+        cJSON_AddNumberToObject(json, "waitingRequests", model->serving.waiting);
+        cJSON_AddNumberToObject(json, "lateShareRecent", late_share(model->allowance.recent));
+        cJSON_AddNumberToObject(json, "lateShareLasting", late_share(model->allowance.lasting));
+    }
+    if (goal->choice.wakes)
         cJSON_AddStringToObject(json, "wakeAt",
                                 format_timestamp(wall_at(view->now, goal->choice.wake_at)).text);
-    add_learned(cJSON_AddObjectToObject(json, "learned"), &goal->model);
+    if (goal->choice.motive == MOTIVE_ARRIVALS || goal->choice.motive == MOTIVE_TURNOVER)
+        add_sizing(cJSON_AddObjectToObject(json, "sizing"), model, goal->choice.pods);
+    add_patterns(cJSON_AddArrayToObject(json, "periodicBursts"), model, in_seconds(view->now.wall));
+    add_learned(cJSON_AddObjectToObject(json, "learned"), model);
 }

@@ -39,9 +39,9 @@ struct policy {
     void (*explain)(const void *state, const struct view *view, cJSON *revision);
     /* Appends what it has learned as JSON, for the next process or the next revision. */
     void (*save)(const void *state, struct buf *out);
-    /* Replaces the state, or returns false if the text is not valid. `awake` says that this same revision
-     * had load when it was saved. */
-    bool (*load)(void *state, const char *text, struct instant now, bool awake);
+    /* Replaces the state, or returns false if the text is not valid. `own` is false for what another
+     * revision saved. */
+    bool (*load)(void *state, const char *text, struct instant now, bool own);
 };
 
 /* Derives `allowed` and `down_limit` from `wanted`. Returns `wanted` within both, and activation-scale. */

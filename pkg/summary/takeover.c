@@ -166,8 +166,7 @@ bool takeover_learned(struct policy_slot *slot, const struct autoscaler *autosca
     struct err err;
     bool loaded = learns(slot->policy) &&
                   summary_read(&summary, autoscaler->summary, autoscaler->object.uid, now, &err) &&
-                  summary.learned &&
-                  slot->policy->load(slot->state, summary.learned, now, own && summary.past.load > 0);
+                  summary.learned && slot->policy->load(slot->state, summary.learned, now, own);
 
     summary_free(&summary);
     return loaded;

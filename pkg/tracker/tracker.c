@@ -280,7 +280,7 @@ void tracker_decide(struct tracker *tracker, msec now)
 
     decisions_note(&tracker->decisions, &view, period, MAX(for_requests, for_signals), demand);
     /* A long request is no rps, nor is a waiting one whose first report was lost, yet each needs a pod. */
-    if (now - demand->last_load <= period)
+    if (demand->own_timing ? !load_is_zero(tracker->level) : now - demand->last_load <= period)
         demand->allowed = MAX(1, demand->allowed);
     if (demand->allowed > 0)
         demand->last_wanted = now;

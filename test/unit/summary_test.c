@@ -83,19 +83,8 @@ TEST(the_sample_of_version_1_teaches_the_wait_goal)
 {
     char *sample = read_sample();
 
-    assert_true(learn_from(sample, UID)->model.start.mean == 42);
+    assert_true(learn_from(sample, UID)->model.timing.start == 42);
     assert_null(learn_from(sample, "another"));
-    free(sample);
-}
-
-TEST(a_wait_goal_that_had_pods_expects_another_request)
-{
-    char *sample = read_sample();
-
-    for (int load = 0; load <= 1; load++) {
-        strstr(sample, "\"load\":")[strlen("\"load\":")] = (char)('0' + load);
-        assert_int_equal(learn_from(sample, UID)->model.has_had_request, load);
-    }
     free(sample);
 }
 
@@ -156,7 +145,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_sample_of_version_1_is_read_and_written_back),
         cmocka_unit_test(the_sample_of_version_1_teaches_the_wait_goal),
-        cmocka_unit_test(a_wait_goal_that_had_pods_expects_another_request),
         cmocka_unit_test(what_cannot_be_trusted_is_refused_with_its_cause),
         cmocka_unit_test(no_hold_counts_from_much_later_than_it_was_written),
         cmocka_unit_test(unknown_members_are_ignored),

@@ -1,0 +1,178 @@
+/* The wait goal where requests do not pass one tidy queue, or do not finish. */
+#include "goal_world.h"
+
+/* Returns the pods that 8 requests a second of 1 s each have settled on. */
+static int settle(int admits)
+{
+    world_begin("99% within 1s", admits, 10);
+    world.random = true;
+    world_load(8, 1, 900);
+    return world.facts.replicas;
+}
+
+static void expect_nothing_lasting(int usual)
+{
+    world_load(8, 1, 300);
+
+    struct tally tally = world_run(0, 300);
+
+    assert_in_range(tally.most_pods, usual - 1, usual + 1);
+    assert_true(late_percent(tally) < 1);
+    assert_float_equal(world_goal()->model.serving.terms.length, 1, 0.1);
+}
+
+TEST(an_outage_whose_callers_give_up_removes_no_pod)
+{
+    int usual = settle(1);
+
+    world.patience = 5;
+    world.start_seconds = 40;
+    world_crash(40);
+    assert_true(world_run(0, 45).fewest_pods >= usual && tells_the_truth(world.tally));
+    world.start_seconds = 10;
+    expect_nothing_lasting(usual);
+}
+
+TEST(a_stalled_or_slow_dependency_teaches_nothing_lasting)
+{
+    for (int admits = 0; admits <= 16; admits += admits ? 12 : 4) {
+        int usual = settle(admits);
+
+        world.stalled = true;
+        world_run(0, 60);
+        world.stalled = false;
+        expect_nothing_lasting(usual);
+        world_load(8, 10, 30);
+        world_load(8, 1, 300);
+        expect_nothing_lasting(usual);
+    }
+}
+
+TEST(a_restart_under_load_keeps_the_length_of_requests)
+{
+    world_begin("99% within 1s", 10, 10);
+    world_load(5, 20, 600);
+
+    int usual = world.facts.replicas;
+
+    world_restart(true);
+    assert_true(world_run(0, 3).fewest_pods >= usual);
+    assert_float_equal(world_goal()->model.serving.terms.length, 20, 1);
+    assert_int_equal(world_run(0, 300).late, 0);
+}
+
+/* Whichever row of the plan it is. */
+TEST(a_cap_is_named_and_leaves_no_debt)
+{
+    int32_t *const caps[] = {&world.settings.max_scale, &world.facts.rollout.ceiling,
+                             &world.facts.rollout.room};
+
+    for (size_t i = 0; i < COUNT_OF(caps); i++) {
+        int usual = settle(1);
+        double price = world_goal()->model.price;
+
+        world.facts.rollout = (struct rollout_outcome){.ceiling = NO_CEILING, .room = NO_CEILING};
+        world.facts.rollout_input.own = &(struct sibling){0};
+
+        int32_t uncapped = *caps[i];
+
+        *caps[i] = usual / 2;
+        world.patience = 30;
+        assert_int_equal(world_run(0, 180).most_pods, usual / 2);
+        assert_string_equal(world.facts.measured.demand.outlook.missed->reason, "MaximumTooLow");
+        *caps[i] = uncapped;
+        expect_nothing_lasting(usual);
+        assert_true(world_goal()->model.price < 1.5 * price);
+        world_run(0, 900);
+        assert_null(world.facts.measured.demand.outlook.missed);
+    }
+}
+
+TEST(pods_that_never_come_are_named_and_not_multiplied)
+{
+    world_begin("99% within 1s", 1, 5);
+    world_load(2, 1, 400);
+    world.start_seconds = 100000;
+
+    int ordered = world_load(6, 1, 60).most_pods;
+
+    assert_int_equal(world_run(0, 900).most_pods, ordered);
+    assert_string_equal(world.facts.measured.demand.outlook.missed->reason, "PodsMissing");
+}
+
+TEST(a_queue_inside_the_application_is_found_counted_and_cleared)
+{
+    static const struct {
+        int admits, calm_seconds;
+        const char *signals;
+    } rows[] = {{0, 30, NULL},  {0, 0, NULL}, {0, 30, "waiting=queue"}, {50, 30, "waiting=queue"},
+                {10, 30, NULL}, {6, 30, NULL}};
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        world_begin("99% within 1s", rows[i].admits, 5);
+        world.works_on = 2;
+        world.settings.signals = rows[i].signals;
+        world_load(2, 0.5, rows[i].calm_seconds);
+
+        struct tally rush = world_load(7, 0.5, 90);
+
+        assert_float_equal(world_goal()->model.serving.terms.slots, 2, 1);
+
+        struct tally later = world_run(0, 120);
+
+        assert_true(rows[i].calm_seconds == 0 || rush.admitted > rush.late / 3.0);
+        assert_in_range(MAX(rush.most_pods, later.most_pods), 2, 8);
+        assert_int_equal(later.late, 0);
+    }
+}
+
+TEST(pods_that_only_hold_many_requests_are_not_taken_for_full)
+{
+    world_begin("99% within 1s", 0, 10);
+    world.random = true;
+    world_load(5, 10, 600);
+    assert_int_equal(world_run(0, 600).most_pods, 1);
+    assert_true(world.tally.admitted < 1);
+}
+
+TEST(without_the_activator_the_waits_in_the_pods_are_counted_and_kept_few)
+{
+    world_begin("95% within 1s", 2, 5);
+    world.direct = world.random = true;
+    world.works_on = 2;
+    world_load(3, 2.5, 300);
+
+    struct tally tally = world_run(0, 1500);
+
+    assert_true(late_percent(tally) < 6.25 && tells_the_truth(tally));
+    world.settings.max_scale = 6;
+    tally = world_run(0, 600);
+    assert_true(late_percent(tally) > 10 && tells_the_truth(tally));
+}
+
+TEST(a_dry_run_gives_no_figure)
+{
+    world_begin("99% within 1s", 1, 5);
+    world.dry_run = true;
+    world.settings.max_scale = 1;
+    world_load(4, 1, 60);
+    assert_true(isnan(world.facts.measured.demand.outlook.late_share));
+    assert_null(world.facts.measured.demand.outlook.missed);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(an_outage_whose_callers_give_up_removes_no_pod),
+        WORLD_TEST(a_stalled_or_slow_dependency_teaches_nothing_lasting),
+        WORLD_TEST(a_restart_under_load_keeps_the_length_of_requests),
+        WORLD_TEST(a_cap_is_named_and_leaves_no_debt),
+        WORLD_TEST(pods_that_never_come_are_named_and_not_multiplied),
+        WORLD_TEST(a_queue_inside_the_application_is_found_counted_and_cleared),
+        WORLD_TEST(pods_that_only_hold_many_requests_are_not_taken_for_full),
+        WORLD_TEST(without_the_activator_the_waits_in_the_pods_are_counted_and_kept_few),
+        WORLD_TEST(a_dry_run_gives_no_figure),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
