@@ -13,7 +13,7 @@ static const char HELP[] =
     "Play a recorded load through kpad's decisions, on a simulated clock, and show the pods and the waits.\n"
     "\n"
     "Usage: kpad replay TRACE [FLAG]...\n"
-    "       kpad replay --follow [-f FILE]... [--set KEY=VALUE]...\n"
+    "       kpad replay --follow [-f FILE]... [--set KEY=VALUE]... [--stop-time DURATION]\n"
     "\n"
     "With a column \"service\" in the trace, the files' Services are played together, in their pools.\n"
     "\n"
@@ -202,7 +202,7 @@ static int read_flag(void *arg, int flag, char **argv)
 {
     struct job *job = arg;
 
-    job->needs_trace |= flag != 'f' && flag != FLAG_SET && flag != FLAG_FOLLOW;
+    job->needs_trace |= flag != 'f' && flag != FLAG_SET && flag != FLAG_STOP_TIME && flag != FLAG_FOLLOW;
     switch (flag) {
     case FLAG_FOLLOW:
         job->follow = true;
@@ -225,7 +225,7 @@ static int read_flag(void *arg, int flag, char **argv)
 static bool check_usage(const struct job *job, int traces, struct err *err)
 {
     if (job->follow && (traces > 0 || job->needs_trace))
-        return err_set(err, "--follow reads standard input, and takes only -f and --set");
+        return err_set(err, "--follow reads standard input, and takes only -f, --set and --stop-time");
     if (!job->follow && traces != 1)
         return err_set(err, "name one trace, and each file of settings with its own -f");
     if (!format_is(job, "text") && !format_is(job, "json") && detail_of(job) == DETAIL_NONE)

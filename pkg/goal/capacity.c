@@ -127,6 +127,7 @@ static double judge(struct capacity *capacity, struct capacity_sample sample)
         end_trial(capacity, trial->former_limit);
     } else if (held + doubt_about(held) / 2 < QUICKER * trial->length * recent->arrivals / recent->seconds) {
         confirm(capacity, sample, limit);
+        return capacity->calm_length;
     } else if (sample.pods < trial->pods) {
         if (length >= trial->length && as_busy)
             add(&trial->before, sample, 1);

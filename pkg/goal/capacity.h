@@ -47,5 +47,5 @@ struct capacity_sample {
     bool full;      /* it is above 1, and reached */
 };
 
-/* Returns how long requests take if a trial has just shown that they do not wait; otherwise 0. */
+/* Returns how long a request takes without waiting, if a trial has just shown that; otherwise 0. */
 double capacity_observe(struct capacity *capacity, struct capacity_sample sample);

@@ -269,7 +269,11 @@ static void choose_for_future(struct goal_choice *choice, const struct goal_mode
     }
     if (model->latest.concurrency == 0 && model->latest.arrivals == 0)
         raise_to(choice, pods_for_opening(model, before), MOTIVE_NEXT_REQUEST);
-    follow_arrivals(choice, model, before);
+    /* The first call or two are no rate, and must not start a second pod. */
+    if (fmax(model->allowance.requests, model->allowance.lasting.requests) >= A_FEW)
+        follow_arrivals(choice, model, before);
+    else
+        raise_to(choice, 1, MOTIVE_IN_FLIGHT);
     raise_to(choice, model->serving.capacity.trial.pods, MOTIVE_TRIAL);
 }
 

@@ -24,7 +24,7 @@ struct pace {
 struct pace_sample {
     double working, arrivals;
     double finished; /* or left; noisy, even negative, but the errors cancel in a sum */
-    bool queued;     /* requests waited, and some of those may have given up */
+    bool queued;     /* requests waited outside the pods, and some of those may have given up */
 };
 
 void pace_observe(struct pace *pace, struct pace_sample sample);

@@ -75,7 +75,7 @@ static void learn(struct serving *serving, struct serving_sample sample, double 
     if (now->ready == 0 || before->ready == 0 || idle)
         return;
     pace_observe(&serving->pace, (struct pace_sample){now->concurrency - serving->waiting, now->arrivals,
-                                                      finished, serving->waiting > 0});
+                                                      finished, held < now->concurrency});
     if (!isnan(sample.seen->own_queue)) {
         serving->capacity = (struct capacity){0};
         follow_signal(serving, sample.seen->own_queue, (held - sample.seen->own_queue) / now->ready);

@@ -53,6 +53,8 @@ static void time_start(struct timing *timing, const struct second *before, const
         learn_start(timing, timing->starting);
     if (now->ready >= timing->awaited || now->replicas < timing->awaited || now->ready < before->ready)
         timing->awaited = 0;
+    else if (now->ready > before->replicas && before->wall > 0) /* ordered and ready since the last look */
+        learn_start(timing, 1);
     /* Pods that were ordered earlier have a head start, so the first one after them is timed. */
     if (timing->awaited == 0 && now->replicas > before->replicas && now->ready <= before->replicas) {
         timing->awaited = before->replicas + 1;
@@ -69,7 +71,7 @@ static void time_stop(struct timing *timing, const struct second *before, const 
     if (timing->stopping == 0) {
         timing->stopping = now->replicas < before->replicas && before->terminating == 0;
     } else if (gone || ++timing->stopping >= LONGEST_TIMING) {
-        add_sample(&timing->stop, &timing->stops, timing->stopping);
+        add_sample(&timing->stop, &timing->stops, before->terminating > 0 ? timing->stopping : 0);
         timing->stopping = 0;
     }
 }

@@ -81,6 +81,13 @@ TEST(a_first_load_on_a_sleeping_revision_waits_through_one_start)
     assert_in_range(world.facts.replicas, 6, 9);
 }
 
+TEST(a_single_call_gets_a_single_pod)
+{
+    world_begin("99% within 1s", 1, 10);
+    world_load(0, 20, 5);
+    assert_int_equal(world_run(1, 600).most_pods, 1);
+}
+
 TEST(long_requests_get_pods_at_once_whatever_came_before)
 {
     for (int history = 0; history <= 600; history += 600) {
@@ -259,6 +266,7 @@ int main(void)
         WORLD_TEST(the_activator_stays_in_the_path_as_one_queue_unless_the_revision_says_otherwise),
         WORLD_TEST(a_backlog_of_short_requests_behind_a_slow_start_orders_few_pods),
         WORLD_TEST(a_first_load_on_a_sleeping_revision_waits_through_one_start),
+        WORLD_TEST(a_single_call_gets_a_single_pod),
         WORLD_TEST(long_requests_get_pods_at_once_whatever_came_before),
         WORLD_TEST(streams_get_the_pods_that_they_fill),
         WORLD_TEST(the_first_pod_of_a_deploy_waits_for_its_first_caller_and_a_slow_start_is_no_alarm),

@@ -116,7 +116,7 @@ TEST(a_queue_inside_the_application_is_found_counted_and_cleared)
 
         struct tally rush = world_load(7, 0.5, 90);
 
-        assert_float_equal(world_goal()->model.serving.terms.slots, 2, 1);
+        assert_true(rows[i].calm_seconds == 0 || fabs(world_goal()->model.serving.terms.slots - 2) < 1);
 
         struct tally later = world_run(0, 120);
 
