@@ -11,8 +11,8 @@ SIZE    ?= 1000
 # Each has a control plane of its own, and mostly waits.
 WORKERS ?= 6
 FUZZ_SECONDS ?= 600
-# Release 0.1.0, whose tests `make compat` runs.
-LAST_RELEASE := 1a3d8b8
+# Release 0.2.0, whose tests `make compat` runs.
+LAST_RELEASE := a05b471
 ARCH    ?= $(shell dpkg --print-architecture)
 
 # The harness runs $(KPAD). hack/setup.sh puts programs in the cache.
