@@ -109,13 +109,12 @@ e2e: $(KPAD)
 	$(PYTHON) -m pytest --numprocesses $(WORKERS) $(or $(TESTS),test/e2e)
 
 # The tests bring their own manifests and manual, and meet the new binary and the version that it states.
-# They get the present stand-ins: those of 0.1.0 led kpad to Services through a proxy, which it no longer takes.
 compat:
 	@hack/setup.sh test
 	@+$(AFTER_SETUP) $(KPAD)
 	@rm -rf $(BUILD)/compat && mkdir -p $(BUILD)/compat
 	git archive --output=$(BUILD)/compat/release.tar $(LAST_RELEASE)
-	@cd $(BUILD)/compat && tar -xf release.tar && cp "$(CURDIR)/VERSION" . && cp -R "$(CURDIR)/test/harness" test
+	@cd $(BUILD)/compat && tar -xf release.tar && cp "$(CURDIR)/VERSION" .
 	cd $(BUILD)/compat && KPAD="$(abspath $(KPAD))" PYTHONPATH="$(CURDIR)/test/compat" \
 		$(PYTHON) -m pytest -p corrected -rfEx --numprocesses $(WORKERS) $(or $(TESTS),test/e2e)
 

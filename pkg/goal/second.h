@@ -1,7 +1,7 @@
 /* What the parts of the wait goal share. Durations in this folder are in seconds. A *slot* is the room for
  * one request in a pod, and a request is *late* once it has waited longer than the goal allows.
  *
- * Constants that are called tuned were chosen on public traces and checked on others: see docs/wait-goal.md.
+ * Constants that are called tuned were chosen on public traces: see docs/wait-goal.md.
  */
 #pragma once
 
