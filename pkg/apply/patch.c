@@ -9,6 +9,7 @@ static cJSON *begin_patch(struct write *write, const struct object *object)
     write->verb = KUBE_MERGE_PATCH;
     write->namespace = object->namespace;
     write->name = object->name;
+    write->object = object;
     write->version = object->version;
     write->body = cJSON_CreateObject();
 

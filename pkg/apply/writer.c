@@ -2,6 +2,7 @@
 
 #include <utlist.h>
 
+#include "apply/narrow.h"
 #include "base/backoff.h"
 #include "base/clock.h"
 #include "base/hash.h"
@@ -11,6 +12,8 @@
 #include "net/watcher.h"
 
 #define FAILURES_UNTIL_EVENT 4
+/* A conflict or two are usual, and mean that the cache was a moment behind. */
+#define CONFLICTS_UNTIL_NARROW 3
 /* Routine writes leave the API server to the urgent ones, but no longer than this. */
 #define ROUTINE_PATIENCE SECOND
 #define FIRST_RETRY 100
@@ -36,6 +39,8 @@ struct write_job {
     enum urgency urgency;
     enum job_phase phase;
     bool needs_lease;
+    bool narrow;                    /* the write that was sent; see narrow.h */
+    unsigned conflicts;             /* in a row */
     unsigned failures;              /* in a row; a write that had to be repeated is one */
     uint64_t digest, stored_digest; /* of the write, and of the last one that was stored */
     msec waiting_since;
@@ -191,7 +196,11 @@ static void answered(void *arg, const struct kube_reply *reply)
 
     job->call = NULL;
     leave_phase(job);
-    if (kube_ok(reply) && job->write.verb == KUBE_GET) {
+    job->conflicts = reply->status == 409 ? job->conflicts + 1 : 0;
+    if (job->narrow && reply->status == 422) {
+        /* One of its tests has failed. If it is something else, the usual write will show what. */
+        rest(job, JOB_STALE, 0);
+    } else if (kube_ok(reply) && job->write.verb == KUBE_GET) {
         job->template = cJSON_Duplicate(reply->body, true);
         enqueue(job);
     } else if (job->handler->answered &&
@@ -225,6 +234,18 @@ static uint64_t digest_of(uint64_t digest, const cJSON *json)
     return digest;
 }
 
+static bool make_narrow(struct write *write)
+{
+    cJSON *patch = write->object ? narrow_patch(write->body, write->object) : NULL;
+
+    if (!patch)
+        return false;
+    cJSON_Delete(write->body);
+    write->body = patch;
+    write->verb = KUBE_JSON_PATCH;
+    return true;
+}
+
 static void send_one(struct write_job *job)
 {
     struct writer *writer = job->writer;
@@ -244,6 +265,7 @@ static void send_one(struct write_job *job)
     }
 
     job->digest = digest_of(FNV_BASIS, write->body);
+    job->narrow = job->conflicts >= CONFLICTS_UNTIL_NARROW && make_narrow(write);
 
     char *body = write->body ? json_finish(write->body) : NULL;
     struct kube_request request = {

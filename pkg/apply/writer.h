@@ -18,7 +18,8 @@ struct write {
     enum kube_verb verb;
     const char *namespace, *name, *subresource;
     cJSON *body;
-    uint64_t version; /* of the object that it was composed against; 0 for a new one */
+    const struct object *object; /* that a merge patch is for, or NULL; borrowed like the names */
+    uint64_t version;            /* of the object that it was composed against; 0 for a new one */
     /* What to tell of once it is stored: a change of replicas, or a diagnosis. */
     int32_t from, to;
     const char *rule;

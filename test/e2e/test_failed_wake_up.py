@@ -109,7 +109,9 @@ def test_copies_are_conditional_on_the_version(cluster):
     for holder in (app, shop):
         holder.shows(HEALTHY, "False")
     copies = kpad.api.writes("/serving.knative.dev/")
-    assert len(copies) >= 2 and all("resourceVersion" in str(write.body) for write in copies)
+    assert len(copies) >= 2 and all(
+        "resourceVersion" in str(write.body) or "'op': 'test'" in str(write.body) for write in copies
+    )
 
 
 def test_a_service_names_its_first_failing_revision_while_it_routes_there(shop):

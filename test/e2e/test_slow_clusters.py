@@ -8,7 +8,7 @@ import pytest
 
 from harness import vitals
 from harness.api_proxy import Fault
-from harness.kube import CONFIG_MAP, DEPLOYMENT, SYSTEM
+from harness.kube import CONFIG_MAP, DEPLOYMENT, POD_AUTOSCALER, SKS, SYSTEM, dig
 from harness.objects import scaling, serving
 from harness.pod_states import Failure
 from harness.waiting import eventually
@@ -27,6 +27,33 @@ def test_a_write_may_take_longer_than_a_lease_lasts(kpad, shop):
     app.load(1)
     kpad.logs("scaled from 0 to 1")
     assert len(kpad.api.writes(SCALE)) == 1
+
+
+def test_slow_writes_get_through_while_others_keep_changing_the_objects(cluster, kpad, shop):
+    app = shop.deploy(scaling(min_scale=1, target_burst_capacity=-1))
+    app.enters("Proxy")
+    kpad.api.inject(Fault("PATCH", "/podautoscalers/|/serverlessservices/", times=None, delay=1))
+    app.annotate(scaling(min_scale=2, target_burst_capacity=0))
+    rounds = itertools.count()
+
+    def written_in_spite_of_a_change():
+        for kind in (POD_AUTOSCALER, SKS):
+            cluster.kube.patch(kind, *app.key, {"metadata": {"labels": {"round": str(next(rounds))}}})
+        return app.mode == "Serve" and dig(app.autoscaler.get(), "status", "actualScale") == 2
+
+    eventually(written_in_spite_of_a_change, "the status and the mode")
+    assert "min-scale" in app.autoscaler.get()["status"]["annotations"]["autoscaling.knative.dev/reason"]
+
+
+def test_a_write_after_many_conflicts_still_respects_changed_conditions(kpad, shop):
+    app = shop.deploy(scaling(min_scale=1))
+    app.autoscaler.shows("Ready", "True")
+    kpad.api.silence_watches("/podautoscalers")
+    conditions = [*app.autoscaler.get()["status"]["conditions"], {"type": "Foreign", "status": "True"}]
+    app.autoscaler.patch({"status": {"conditions": conditions}})
+    app.annotate(scaling(min_scale=2))
+    eventually(lambda: dig(app.autoscaler.get(), "status", "actualScale") == 2, "the status")
+    assert app.autoscaler.condition("Foreign") and 422 in [write.status for write in kpad.api.writes("/podautoscalers")]
 
 
 def test_a_stuck_scale_down_is_withdrawn_when_the_pods_are_wanted_again(kpad, shop):
