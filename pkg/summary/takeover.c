@@ -83,8 +83,10 @@ static enum summary_state compare(const struct summary *stored, const struct tak
     if (!past_covers(old, &current))
         return SUMMARY_TOO_LOW;
 
-    /* A load on the edge between two counts would otherwise cost a write at each decision. */
-    bool settled = facts->now.mono >= takeover->raised_at + facts->settings->stable_window;
+    /* A load on the edge between two counts would cost a write at each decision, so a fall soon after a rise
+     * must last for a few. It cannot wait longer: a successor adds its own window to that time. */
+    bool settled = facts->now.mono >= takeover->raised_at + facts->settings->stable_window ||
+                   current.lately < MIN(old->load, current.replicas);
     bool too_high = MIN(old->load, current.replicas) > current.load;
     bool has_stepped = old->replicas > current.replicas && memory_period(MEMORY_STEP, &view) > 0;
 

@@ -42,6 +42,9 @@ void decisions_note(struct decisions *decisions, const struct view *view, msec p
     demand->largest = peak_after(&decisions->replica_counts, step_began);
     demand->earlier = earlier_load(&decisions->earlier_loads, view);
     decisions->ready = view->ready;
+    for (size_t i = COUNT_OF(decisions->last_few) - 1; i > 0; i--)
+        decisions->last_few[i] = decisions->last_few[i - 1];
+    decisions->last_few[0] = result;
 }
 
 /* Stores only the marks above the present replicas and the latest result. The next owner works those two out
@@ -53,6 +56,8 @@ void decisions_add_past(const struct decisions *decisions, msec lag, const struc
     bool still_holds = results->count > 0 && view->ready >= decisions->ready;
     int32_t latest = still_holds ? results->marks[results->count - 1].pods : past->load;
 
+    for (size_t i = 0; i < COUNT_OF(decisions->last_few); i++)
+        past->lately = MAX(past->lately, decisions->last_few[i]);
     past_keep(past, MEMORY_DELAY, *results, latest, lag, view);
     past_keep(past, MEMORY_STEP, decisions->replica_counts, view->replicas, 0, view);
     past_keep(past, MEMORY_EARLIER_LOAD, decisions->earlier_loads, past->load, 0, view);

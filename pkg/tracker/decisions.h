@@ -7,7 +7,8 @@
 
 struct decisions {
     struct peak results, replica_counts, earlier_loads;
-    int32_t ready; /* the pods that the last one was made for */
+    int32_t last_few[3]; /* results, the latest first */
+    int32_t ready;       /* the pods that the last one was made for */
 };
 
 void decisions_free(struct decisions *decisions);

@@ -23,6 +23,7 @@ enum memory {
 struct past {
     int32_t replicas; /* that it accounts for; any more were added by someone who did not write it */
     int32_t load;     /* the pods that the stable window asks for */
+    int32_t lately;   /* the most that the last few decisions asked for; it is not stored */
     struct {
         struct mark marks[PAST_MARKS]; /* oldest and largest first */
         size_t count;

@@ -215,6 +215,36 @@ TEST(a_load_on_the_edge_costs_two_writes_a_window)
     life_end(&life);
 }
 
+/* The load asks for 2 pods, then for 3 for a few seconds, and for 2 again, while a delay keeps 4. */
+static int seconds_until_two_pods(int restart_at)
+{
+    struct settings settings = with_delay();
+    struct life life;
+    int second = 0;
+
+    settings.scale_down_delay = 5 * MINUTE;
+    life_begin(&life, &settings);
+    live(&life, 120, 35);
+    live(&life, 150, 19);
+    live(&life, 10, 30);
+    for (; life.facts.replicas > 2; second++) {
+        if (second == restart_at)
+            assert_true(restart(&life, SECOND, 0));
+        live_a_second(&life, 11);
+    }
+    life_end(&life);
+    return second;
+}
+
+TEST(a_restart_after_a_rise_and_a_fall_is_at_most_a_window_late)
+{
+    int unbroken = seconds_until_two_pods(-1), window = (int)(with_delay().stable_window / SECOND);
+
+    for (int restart_at = 0; restart_at < 2 * window; restart_at += 3)
+        assert_in_range(seconds_until_two_pods(restart_at), unbroken - DECISION_SECONDS,
+                        unbroken + window + DRIFT);
+}
+
 TEST(without_a_delay_a_revision_at_rest_has_no_summary)
 {
     struct settings settings = usual_settings();
@@ -303,6 +333,7 @@ int main(void)
         cmocka_unit_test(restarts_remove_no_pod_sooner_and_none_more_than_a_window_later),
         cmocka_unit_test(a_steady_load_costs_no_write_and_nor_does_a_restart),
         cmocka_unit_test(a_load_on_the_edge_costs_two_writes_a_window),
+        cmocka_unit_test(a_restart_after_a_rise_and_a_fall_is_at_most_a_window_late),
         cmocka_unit_test(without_a_delay_a_revision_at_rest_has_no_summary),
         cmocka_unit_test(unmeasured_time_is_not_idle_time),
         cmocka_unit_test(pods_that_someone_else_added_make_a_summary_unreliable),
