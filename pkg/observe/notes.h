@@ -18,7 +18,7 @@ struct gauges {
 struct notes {
     struct gauges gauges;
     bool told_of_delay, told_of_maximum, told_of_unclaimed, told_of_quota, told_of_siblings;
-    bool told_of_making_way;
+    bool told_of_making_way, told_of_early_traffic;
     uint16_t told_of_steps;              /* a bit for each step of the present rollout */
     const struct condition *goal_missed; /* as last told; static, or NULL */
     double woken;                        /* monotonic seconds of the report that found it at zero, or 0 */

@@ -123,6 +123,20 @@ static void notify_rollout_step(struct notifier *notifier, const struct snapshot
     buf_free(&wait);
 }
 
+static void notify_early_traffic(struct notifier *notifier, const struct snapshot *snapshot)
+{
+    const struct facts *facts = &snapshot->facts;
+
+    if (!facts->rollout_input.routes_early || facts->rollout.status.rollout.step == STEP_NONE ||
+        notes_of(snapshot->state)->told_of_early_traffic)
+        return;
+    notify_warning(
+        notifier, snapshot->state, "KnativeDoesNotWait",
+        "this Knative moves traffic to a revision's first ready pod, so a rollout cannot wait for the "
+        "others, and trades no old pods for them; Knative 1.18.2, 1.19.7 and 1.20 do wait");
+    notes_of(snapshot->state)->told_of_early_traffic = true;
+}
+
 static void notify_room(struct notifier *notifier, const struct snapshot *snapshot)
 {
     struct revision_state *state = snapshot->state;
@@ -150,6 +164,7 @@ msec notify_holds(struct notifier *notifier, const struct snapshot *snapshot)
 
     notify_delay(snapshot);
     notify_rollout_step(notifier, snapshot);
+    notify_early_traffic(notifier, snapshot);
     notify_room(notifier, snapshot);
     if (!snapshot->facts.routes.unclaimed || !minimum->applies || notes_of(state)->told_of_unclaimed)
         return NEVER;

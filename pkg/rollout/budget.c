@@ -224,6 +224,9 @@ void budget_update(struct rollout *rollout, const struct rollout_input *in, int3
         budget->new_needs = budget->old_needs = 0;
     else if (measuring || waits)
         count_needs(rollout, in);
+    /* Pods cannot be traded in turns if the traffic moves after the first turn. */
+    if (in->routes_early && !in->gradual && rollout->gated)
+        budget->old_needs = MIN(budget->old_pods, rollout_fewest_ready(&in->settings->rollout, budget->size));
     budget->keep = MAX(0, MIN(budget->old_pods, pods_to_keep(in, rollout)));
 }
 

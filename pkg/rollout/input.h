@@ -39,7 +39,8 @@ struct rollout_input {
     const char *route_failure;             /* why no Route can give it its traffic, or NULL */
     const struct standby_request *standby; /* in force, or NULL */
     msec started_at;                       /* if `started` */
-    bool started, failing;                 /* failing: no pod is ready, and they show why */
+    bool routes_early; /* Knative gives it its traffic at its first ready pod, although it has not started */
+    bool started, failing;    /* failing: no pod is ready, and they show why */
     bool given_up;            /* it has lost its pods without ever starting, and stays that way */
     int32_t pods_to_start;    /* that its own settings ask for before it is Ready */
     int32_t service_min, pin; /* its shares of them; 0 and NO_BOUND for none */

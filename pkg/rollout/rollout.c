@@ -263,6 +263,9 @@ static struct rollout advance(const struct rollout_input *in)
         rollout.step = failed ? STEP_MEASURING : STEP_WARMING;
         rollout.progress = INT32_MIN;
     }
+    /* Traffic that has not waited is as in a rollback. */
+    if (in->routes_early && has_moved(in, &rollout))
+        rollout.gated = false;
     count_pods(&rollout, in);
     if (rollout.step == STEP_BLOCKED && !is_blocked(in, &rollout))
         unblock(&rollout, in);
@@ -304,9 +307,8 @@ struct rollout_outcome rollout_step(const struct rollout_input *in)
         .most_needed = in->started            ? MAX(1, ceiling)
                        : has_budget(&rollout) ? MAX(1, own->ready)
                                               : 0,
-        .delays_start = step == STEP_SHORT
-                            ? own->replicas > own->ready
-                            : step != STEP_NONE && step != STEP_ROUTING && step != STEP_SETTLING,
+        .delays_start = step == STEP_SHORT ? own->replicas > own->ready
+                                           : rollout.gated && step != STEP_ROUTING && step != STEP_SETTLING,
         .lost = step == STEP_FAILED && share_due(own) > 0 && is_overdue(in, &rollout),
         .abandoned = step == STEP_FAILED && share_due(own) == 0,
         .standby = standby,

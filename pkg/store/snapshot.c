@@ -6,6 +6,9 @@
 #include "store/siblings.h"
 #include "tracker/tracker.h"
 
+/* Any Knative may show a Revision's resources as available for a moment, when a write of its own fails. */
+#define EARLY_AVAILABILITY (3 * SECOND)
+
 static void gather_symptoms(struct snapshot *snapshot)
 {
     const struct revision_state *state = snapshot->state;
@@ -94,6 +97,20 @@ static void gather_network(struct snapshot *snapshot)
         sks && sks->proxy ? true_since(sks->object.conditions, CONDITION_ACTIVATOR_IN_PATH) : NEVER;
 }
 
+/* A Knative that waits for ScaleTargetInitialized keeps ResourcesAvailable Unknown until then. One that does
+ * not sets it as soon as the Deployment progresses, and so gives itself away before any pod is ready. */
+static bool routes_early(const struct revision_state *state, const struct facts *facts)
+{
+    const struct sibling *own = facts->rollout_input.own;
+
+    if (!own || !state->revision || has_started(facts))
+        return false;
+
+    msec available = true_since(state->revision->object.conditions, "ResourcesAvailable");
+
+    return available != NEVER && (own->percent > 0 || facts->now.mono >= available + EARLY_AVAILABILITY);
+}
+
 void snapshot_measure(struct snapshot *snapshot)
 {
     struct view view = plain_view(&snapshot->facts);
@@ -120,6 +137,7 @@ void snapshot_gather(struct snapshot *snapshot, const struct store *store, struc
     gather_status(snapshot);
     gather_network(snapshot);
     snapshot->facts.rollout_input = siblings_gather(snapshot->siblings, store, state, &snapshot->facts);
+    snapshot->facts.rollout_input.routes_early = routes_early(state, &snapshot->facts);
     snapshot_measure(snapshot);
 }
 

@@ -44,6 +44,19 @@ def gets_the_traffic(service, app):
     )
 
 
+def test_a_knative_that_would_not_wait_is_noticed_and_no_old_pod_is_traded(cluster, kpad, shop):
+    old = busy(shop, scaling(target=1, min_scale=4), 4)
+    old.load(1.5)
+    budget = scaling(target=4, min_scale=4, rollout_max_surge=0, rollout_max_unavailable=1)
+    new = shop.deploy(budget, failure=Failure.STARTING)
+    with cluster.world.paused("revisions"):
+        others = [each for each in new.get()["status"]["conditions"] if each["type"] != "ResourcesAvailable"]
+        available = {"type": "ResourcesAvailable", "status": "True", "lastTransitionTime": "2020-01-01T00:00:00Z"}
+        new.patch({"status": {"conditions": [*others, available]}})
+        assert "first ready pod" in new.autoscaler.gets_event("KnativeDoesNotWait")["message"]
+    assert min(old.steps[old.steps.index(4) :]) >= 3
+
+
 def test_a_warm_revision_is_ready_only_with_the_pods_for_the_load_in_its_own_target(kpad, shop):
     old = busy(shop, scaling(target=1), 6)
     new = shop.deploy(example("rollout-warm.yaml") | scaling(target=2), failure=Failure.STARTING)

@@ -35,6 +35,7 @@ struct model {
     int32_t room; /* in pods */
     bool quota;   /* or else it is the nodes that have this room */
     bool gradual, watches_lag;
+    bool routes_early;         /* as kpad sees it; the test moves the traffic */
     bool route_stuck;          /* it moves no traffic */
     const char *route_failure; /* and says why */
     int32_t service_min, service_max;
@@ -99,6 +100,7 @@ static inline struct facts model_facts(const struct model *model, int which,
         .siblings = siblings,
         .settled = seen->settled,
         .gradual = model->gradual,
+        .routes_early = model->routes_early && own->started_at == NEVER,
         .service_max = model->service_max,
         .route_failure = model->route_failure,
         .standby = own->standby.percent > 0 && model->now < own->standby.ends ? &own->standby : NULL};

@@ -402,6 +402,32 @@ TEST(a_blocked_rollout_names_what_would_do_and_goes_on_when_the_load_falls)
     assert_int_equal(plan_of(1).replicas, 1);
 }
 
+TEST(no_pods_are_traded_in_turns_under_a_knative_that_does_not_wait)
+{
+    deploy(within((struct portion){1, false}, (struct portion){0, false}), 8, 40);
+    assert_int_equal(b->status.rollout.step, STEP_WARMING);
+    model.routes_early = true;
+    store(1);
+    assert_true(b->status.rollout.step == STEP_BLOCKED && plan_of(1).replicas == 0);
+    assert_int_equal(b->status.rollout.budget.keep, 8);
+    assert_non_null(strstr(waits_for(1), "rollout-max-surge: \"4\""));
+}
+
+TEST(traffic_that_comes_at_the_first_pod_gets_the_room_of_the_old_pods_at_once)
+{
+    deploy(within((struct portion){4, false}, (struct portion){0, false}), 8, 40);
+    model.routes_early = true;
+    store(1);
+    assert_int_equal(plan_of(1).replicas, 4);
+    b->replicas = 4, b->starting = 3, b->ready = 1;
+    store(1);
+    assert_true(b->status.rollout.budget.keep == 8 && b->started_at == NEVER);
+
+    a->percent = 0, b->percent = 100;
+    store(1);
+    assert_true(b->status.rollout.budget.keep == 0 && b->started_at != NEVER);
+}
+
 TEST(a_budget_fails_rather_than_move_the_traffic_to_too_few_pods)
 {
     deploy(within((struct portion){4, false}, (struct portion){0, false}), 4, 40);
@@ -464,6 +490,8 @@ int main(void)
         cmocka_unit_test(a_rollout_that_is_called_off_orders_no_more_pods_while_the_route_settles),
         cmocka_unit_test(a_budget_keeps_no_traffic_on_a_dead_revision),
         cmocka_unit_test(a_blocked_rollout_names_what_would_do_and_goes_on_when_the_load_falls),
+        cmocka_unit_test(no_pods_are_traded_in_turns_under_a_knative_that_does_not_wait),
+        cmocka_unit_test(traffic_that_comes_at_the_first_pod_gets_the_room_of_the_old_pods_at_once),
         cmocka_unit_test(a_budget_fails_rather_than_move_the_traffic_to_too_few_pods),
         cmocka_unit_test(without_a_surge_a_failure_is_tried_again_less_and_less_often_until_the_deadline),
     };
