@@ -34,9 +34,10 @@ static void complete_path(CURLU *url, enum path_rule rule)
     curl_free(given);
 }
 
-/* As with stock, a bare host:port means HTTPS, and a user and password are left out. */
+/* As with stock, a bare host:port means HTTPS, and a user and password are left out. `insecure`
+ * may be NULL, and otherwise chooses the scheme. */
 static bool read_url(struct otlp_settings *settings, const char *source, const char *text,
-                     enum path_rule rule, struct err *err)
+                     enum path_rule rule, const char *insecure, struct err *err)
 {
     CURLU *url = curl_url();
     char *whole = NULL;
@@ -44,6 +45,9 @@ static bool read_url(struct otlp_settings *settings, const char *source, const c
     if (curl_url_set(url, CURLUPART_URL, text, CURLU_DEFAULT_SCHEME) == CURLUE_OK) {
         curl_url_set(url, CURLUPART_USER, NULL, 0);
         curl_url_set(url, CURLUPART_PASSWORD, NULL, 0);
+        if (insecure)
+            curl_url_set(url, CURLUPART_SCHEME, g_ascii_strcasecmp(insecure, "true") == 0 ? "http" : "https",
+                         0);
         complete_path(url, rule);
         curl_url_get(url, CURLUPART_URL, &whole, 0);
     }
@@ -60,13 +64,16 @@ static bool read_endpoint(struct otlp_settings *settings, struct pairs observabi
 {
     const char *variable = EXPORTER_VARIABLE("ENDPOINT");
     const char *endpoint = arena_trimmed(&settings->arena, pairs_get(observability, "metrics-endpoint"));
+    const char *insecure = arena_trimmed(&settings->arena, env_get(EXPORTER_VARIABLE("INSECURE")));
 
+    /* Stock applies INSECURE to an endpoint from a variable, and never to the ConfigMap's. */
     if (env_get(variable))
         return read_url(settings, variable, arena_trimmed(&settings->arena, env_get(variable)),
-                        strstr(variable, "METRICS") ? PATH_AS_GIVEN : PATH_APPENDED, err);
+                        strstr(variable, "METRICS") ? PATH_AS_GIVEN : PATH_APPENDED,
+                        *insecure ? insecure : NULL, err);
     if (!*endpoint)
         return err_set(err, "metrics-endpoint is not set, and metrics-protocol http/protobuf needs it");
-    return read_url(settings, "metrics-endpoint", endpoint, PATH_UNLESS_GIVEN, err);
+    return read_url(settings, "metrics-endpoint", endpoint, PATH_UNLESS_GIVEN, NULL, err);
 }
 
 /* Leaves `value` as it is if the variable is not set. */

@@ -10,6 +10,7 @@
 #define ENDPOINT "OTEL_EXPORTER_OTLP_ENDPOINT"
 #define METRICS_ENDPOINT "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT"
 #define HEADERS "OTEL_EXPORTER_OTLP_HEADERS"
+#define INSECURE "OTEL_EXPORTER_OTLP_INSECURE"
 #define RECEIVER "http://127.0.0.1:4318"
 
 static void put_pairs(struct buf *out, struct pairs pairs)
@@ -41,6 +42,19 @@ TEST(settings_are_read_as_stock_reads_them)
          NULL,
          {{"OTEL_RESOURCE_ATTRIBUTES", "service.name=other,zone=a"}},
          RECEIVER "/v1/metrics 1m [zone=a]"},
+        {NULL,
+         NULL,
+         {{ENDPOINT, "https://localhost"}, {INSECURE, "True "}},
+         "http://localhost/v1/metrics 1m"},
+        {NULL,
+         NULL,
+         {{ENDPOINT, "localhost:4318"}, {INSECURE, "true"}},
+         "http://localhost:4318/v1/metrics 1m"},
+        {NULL,
+         NULL,
+         {{ENDPOINT, "http://localhost"}, {INSECURE, "false"}},
+         "https://localhost/v1/metrics 1m"},
+        {"https://localhost", NULL, {{INSECURE, "true"}}, "https://localhost/v1/metrics 1m"},
         {NULL, .want = "metrics-endpoint is not set, and metrics-protocol http/protobuf needs it"},
         {"ftp://localhost", .want = "metrics-endpoint: \"ftp://localhost\" is not a URL such as "
                                     "http://collector.monitoring:4318/v1/metrics"},
