@@ -3,6 +3,7 @@
 #include "base/buf.h"
 #include "base/clock.h"
 #include "base/text_file.h"
+#include "check/keda.h"
 #include "settings/service_settings.h"
 #include "settings/table.h"
 
@@ -55,6 +56,20 @@ static void print_target(FILE *out, const struct manifests *manifests, const str
     buf_free(&source);
 }
 
+static void print_other_class(FILE *out, const char *class, struct pairs annotations)
+{
+    struct buf text = {0};
+
+    buf_puts(&text, "Its class belongs to another autoscaler; kpad leaves it alone.\n");
+    keda_put_way_over(&text, class, annotations);
+
+    char *lines = buf_take(&text);
+
+    for (char *rest = lines; rest && *rest;)
+        print_line(out, "  %s", strsep(&rest, "\n"));
+    free(lines);
+}
+
 static void print_revision(FILE *out, const struct manifests *manifests, const struct workload *workload,
                            bool all)
 {
@@ -63,7 +78,8 @@ static void print_revision(FILE *out, const struct manifests *manifests, const s
 
     settings_resolve(&settings, cluster, workload->annotations, workload->container_concurrency);
     if (settings.other_class) {
-        fputs("  Its class belongs to another autoscaler; kpad leaves it alone.\n", out);
+        print_other_class(out, settings_text(&settings, SET_CLASS, cluster, workload->annotations),
+                          workload->annotations);
         return;
     }
     print_target(out, manifests, workload, &settings);

@@ -165,6 +165,31 @@ def test_it_agrees_with_kubectl_and_the_api_server(plane, tmp_path):
     assert set(verdicts.values()) == {0, 1}
 
 
+@pytest.mark.parametrize(
+    ("annotations", "signal"),
+    [
+        ({}, "cpu=70%"),
+        ({"metric": "cpu", "target": "2", "metric-type": "AverageValue"}, "cpu=2"),
+        ({"metric": "memory", "target": "512"}, "memory=512Mi"),
+        ({"metric": "memory", "target": "80", "metric-type": "Utilization"}, "memory=80%"),
+        ({"prometheus-query": 'sum(rate(hits_total{pod=~"{{ .revisionName }}.*"}[1m]))'}, "rate(hits_total)=5"),
+        ({"prometheus-query": 'sum(jobs{namespace="a", kind="x", pod=~"b.*", job="c"})\n'}, 'jobs{kind="x"}=5'),
+        ({"prometheus-query": "avg(vllm:waiting)", "metric-type": "Value"}, "vllm:waiting=5"),
+        ({"prometheus-query": "avg(jobs)"}, "NAME=TARGET"),
+        ({"prometheus-query": "sum(jobs) / 2"}, "NAME=TARGET"),
+        ({"prometheus-query": 'sum(jobs{kind=~"x|y"})'}, "NAME=TARGET"),
+        ({"prometheus-query": 'sum(jobs{of="{{ .revisionName }}"})'}, "NAME=TARGET"),
+    ],
+)
+def test_what_keda_scales_on_is_translated_or_said_not_to_be(check, annotations, signal):
+    custom = {"metric": "custom", "target": "5"} if "prometheus-query" in annotations else {}
+    given = {"class": "hpa.autoscaling.knative.dev", "hpa-scale-up-rules": "{}"} | custom | annotations
+    done = check(service(json.dumps({f"autoscaling.knative.dev/{key}": value for key, value in given.items()})))
+    assert f"signals: '{signal}'" in done.stdout and "leaves out hpa-scale-up-rules" in done.stdout
+    assert ("Its metric has no translation" in done.stdout) == (signal == "NAME=TARGET")
+    assert done.returncode == 0 and "0 warnings" in done.stdout
+
+
 def test_the_manuals_inference_service_is_clean(check):
     page = (ROOT / "docs/settings.md").read_text()
     done = check(re.search(r"```yaml\n(apiVersion: serving.kserve.*?)```", page, re.DOTALL)[1], flags=["--strict"])
