@@ -17,6 +17,7 @@ IMAGE = "registry.example.com/kpad:0.2.0"
 STOCK = "mirror.example.com/knative/autoscaler@sha256:" + "1" * 64
 NEWER_STOCK = "mirror.example.com/knative/autoscaler@sha256:" + "2" * 64
 KNATIVE_SERVING = Kind("operator.knative.dev/v1beta1", "KnativeServing", "knativeservings")
+AUTHORIZATION_POLICY = Kind("security.istio.io/v1", "AuthorizationPolicy", "authorizationpolicies")
 NEEDS_A_POD = re.compile(r"^kubectl .* (rollout status|logs|exec) .*$", re.MULTILINE)
 
 CUSTOMISED = f"""
@@ -178,6 +179,38 @@ def test_the_swap_in_another_namespace_passes_on_the_pull_secrets_of_the_account
     assert container_of(admin.deployment(namespace="serving"))["image"] == IMAGE
     assert kube.get(SERVICE_ACCOUNT, "serving", "kpad")["imagePullSecrets"] == secrets
     admin.run("kubectl auth can-i -n serving create leases --as system:serviceaccount:serving:kpad")
+
+
+def test_policies_that_name_the_old_account_stop_the_swap_unless_the_account_is_kept(admin, stock):
+    kube, principal = admin.plane.kube, "cluster.local/ns/knative-serving/sa/"
+    sources = {
+        "by-principal": {"principals": [principal + "platform"]},
+        "by-suffix": {"principals": ["*/sa/platform"]},
+        "by-account": {"serviceAccounts": ["knative-serving/platform"]},
+        "both": {"principals": [principal + "platform", principal + "kpad"]},
+        "others": {"principals": [principal + "platform-2", "cluster.local/ns/shop/sa/platform"]},
+    }
+    kube.create(crds.definition(AUTHORIZATION_POLICY))
+    installation.await_served(kube, AUTHORIZATION_POLICY)
+    try:
+        for name, source in sources.items():
+            kube.create(AUTHORIZATION_POLICY.new(name, "default", spec={"rules": [{"from": [{"source": source}]}]}))
+        admin.apply(stock)
+        before = admin.deployment()
+        done = admin.attempt('deploy/swap.sh to-kpad "$IMAGE"')
+        assert done.returncode == 1 and ": default/by-account default/by-principal default/by-suffix." in done.stderr
+        assert admin.deployment() == before
+
+        admin.run("deploy/swap.sh to-kpad --keep-account mirror.example.com/renamed:1")
+        admin.follow("Run in a service mesh")
+        assert admin.deployment()["spec"] == running(before, IMAGE, "platform")["spec"]
+        assert not kube.get(SERVICE_ACCOUNT, SYSTEM, "kpad")
+        admin.run('deploy/swap.sh to-kpad --change-account "$IMAGE"')
+        assert admin.deployment()["spec"] == running(before, IMAGE, "kpad")["spec"]
+        admin.follow("Go back with kubectl")
+        assert admin.deployment() == before
+    finally:
+        kube.delete(AUTHORIZATION_POLICY, "default")
 
 
 OPERATOR = {"apiVersion": KNATIVE_SERVING.api_version, "kind": KNATIVE_SERVING.name, "name": "any", "uid": "1"}

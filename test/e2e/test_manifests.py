@@ -83,6 +83,17 @@ def test_the_disruption_budget_covers_both_replicas(plane):
     assert selects(budget["selector"]["matchLabels"], deployment)
 
 
+def test_the_network_policy_admits_an_ambient_mesh_but_no_strangers_through_it(plane):
+    rules = only("NetworkPolicy", render(plane, DEPLOY / "overlays/network-policy"))["spec"]["ingress"]
+
+    def sources(port):
+        return [source for rule in rules if {"port": port} in rule["ports"] for source in rule["from"]]
+
+    knative, *probes = sources(8080)
+    assert sources(15008) == [knative] and "activator" in str(knative)
+    assert {"ipBlock": {"cidr": "169.254.7.127/32"}} in probes
+
+
 def test_the_dry_run_only_reads_and_gets_no_reports(plane):
     objects = render(plane, DRY_RUN)
     deployment = only("Deployment", objects)
