@@ -145,10 +145,24 @@ static const char *why_no_plan(const cJSON *revision)
     return *text(revision, "owner") ? "ask its owner, the pod " : "no replica holds its Lease at the moment";
 }
 
+/* Two conditions can have one cause, as when a wake-up fails for want of pods. The first tells of it. */
+static void print_warnings(const cJSON *warnings)
+{
+    const cJSON *warning;
+
+    cJSON_ArrayForEach (warning, warnings) {
+        const cJSON *first = warnings->child;
+
+        while (!streq(text(first, "reason"), text(warning, "reason")))
+            first = first->next;
+        if (first == warning)
+            row("Warning", "%s: %s", text(warning, "reason"), text(warning, "message"));
+    }
+}
+
 static void print_revision(const cJSON *revision)
 {
     const char *route = text(revision, "route");
-    const cJSON *warning;
 
     printf("%s/%s\n", text(revision, "namespace"), text(revision, "name"));
     if (!flag(revision, "owned")) {
@@ -162,8 +176,7 @@ static void print_revision(const cJSON *revision)
     if (JSON_AT(revision, "limited"))
         row("Limited", "the revision needs %.0f pods, which is more than that maximum allows",
             number(JSON_AT(revision, "limited"), "demand"));
-    cJSON_ArrayForEach (warning, JSON_AT(revision, "warnings"))
-        row("Warning", "%s: %s", text(warning, "reason"), text(warning, "message"));
+    print_warnings(JSON_AT(revision, "warnings"));
     row("Routing", "%s; %s%s names it", text(revision, "reachability"), *route ? "Route " : "no Route",
         route);
     if (JSON_AT(revision, "rollout"))

@@ -13,15 +13,17 @@ static char *summarize(const struct signal_state *signal, const struct signal_se
     struct buf text = {0};
 
     if (signal->pods > 0)
-        buf_printf(&text, "%s a pod, on %d of %d", signal_amount(spec, mean_value(signal)).text, signal->pods,
+        buf_printf(&text, "%s per pod (%d of %d pods have a value)",
+                   signal_amount(spec, mean_value(signal)).text, signal->pods,
                    MAX(signal->pods, set->replicas));
     else
         buf_puts(&text, "no value");
-    buf_printf(&text, "; target %s; ", signal_amount(spec, spec->target).text);
+    buf_printf(&text, "; the target is %s; ", signal_amount(spec, spec->target).text);
     if (signals_count(set))
-        buf_printf(&text, "wants %d", signal->demand.allowed);
+        buf_printf(&text, "it asks for %d pod%s", signal->demand.allowed,
+                   signal->demand.allowed == 1 ? "" : "s");
     else
-        buf_puts(&text, "wants none without traffic");
+        buf_puts(&text, "it asks for no pods while there are no requests");
     return buf_take(&text);
 }
 
