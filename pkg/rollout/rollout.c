@@ -292,6 +292,7 @@ struct rollout_outcome rollout_step(const struct rollout_input *in)
     struct rollout rollout = advance(in);
     enum rollout_step step = rollout.step;
     int32_t percent = in->settings->rollout.warm ? share_due(own) : 0, ceiling = ceiling_of(in, &rollout);
+    bool overtaken = in->routes_early && !rollout.gated;
     struct standby_outcome standby = {0};
     struct standby standby_status = standby_step(in, &standby);
 
@@ -308,7 +309,8 @@ struct rollout_outcome rollout_step(const struct rollout_input *in)
                        : has_budget(&rollout) ? MAX(1, own->ready)
                                               : 0,
         .delays_start = step == STEP_SHORT ? own->replicas > own->ready
-                                           : rollout.gated && step != STEP_ROUTING && step != STEP_SETTLING,
+                                           : step != STEP_NONE && step != STEP_ROUTING &&
+                                                 step != STEP_SETTLING && !overtaken,
         .lost = step == STEP_FAILED && share_due(own) > 0 && is_overdue(in, &rollout),
         .abandoned = step == STEP_FAILED && share_due(own) == 0,
         .standby = standby,
