@@ -194,7 +194,8 @@ def test_policies_that_name_the_old_account_stop_the_swap_unless_the_account_is_
     installation.await_served(kube, AUTHORIZATION_POLICY)
     try:
         for name, source in sources.items():
-            kube.create(AUTHORIZATION_POLICY.new(name, "default", spec={"rules": [{"from": [{"source": source}]}]}))
+            policy = AUTHORIZATION_POLICY.new(name, "default", spec={"rules": [{"from": [{"source": source}]}]})
+            kube.request("POST", AUTHORIZATION_POLICY.path("default"), policy)
         admin.apply(stock)
         before = admin.deployment()
         done = admin.attempt('deploy/swap.sh to-kpad "$IMAGE"')
