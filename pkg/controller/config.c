@@ -59,7 +59,7 @@ void config_note_start(struct config *config)
     config->started = true;
 }
 
-static void log_finding(UNUSED void *arg, enum finding finding, const char *key, const char *message)
+void config_log_finding(UNUSED void *arg, enum finding finding, const char *key, const char *message)
 {
     enum log_level level = finding == FINDING_ERROR     ? LOG_ERROR
                            : finding == FINDING_WARNING ? LOG_WARNING
@@ -71,7 +71,7 @@ static void log_finding(UNUSED void *arg, enum finding finding, const char *key,
 static void apply_settings(struct config *config, const struct config_map *map)
 {
     if (cluster_settings_load(store_settings(config->options.store), map->object.name, map->data,
-                              &(struct findings){log_finding, NULL}))
+                              &(struct findings){config_log_finding, NULL}))
         store_enqueue_all(config->options.store);
 }
 

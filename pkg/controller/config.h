@@ -24,3 +24,5 @@ struct pairs config_election(const struct config *config);
 struct pairs config_observability(const struct config *config);
 /* They have been read, so a change from now on needs a restart. */
 void config_note_start(struct config *config);
+/* The `report` of findings that go to the log. */
+void config_log_finding(void *arg, enum finding finding, const char *key, const char *message);

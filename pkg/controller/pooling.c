@@ -2,6 +2,7 @@
 
 #include "base/backoff.h"
 #include "base/log.h"
+#include "controller/config.h"
 #include "kube/lease.h"
 #include "kube/watch.h"
 #include "net/watcher.h"
@@ -12,6 +13,9 @@
 #define LEASE_PREFIX "kpad-pool-"
 #define POOL_LABEL "kpad/pool"
 #define LEDGER_ANNOTATION "kpad/ledger"
+#define KEYS_ANNOTATION                                                                 \
+    "kpad/keys" /* the last good values, for a kpad that starts while one has a mistake \
+                 */
 
 #define ROUND_PERIOD SECOND
 /* Urgent news brings a round forward, but rounds take no more than a tenth of the time. */
@@ -39,6 +43,7 @@ struct pool_write {
     uint64_t sent_from; /* the version that was known then */
     bool reading;       /* the call is a read */
     bool must_read;     /* the stored ledger may be another than the one that is known */
+    char *keys;         /* owned; as they are stored, or NULL */
     bool overbooked;
     unsigned failures;
     msec not_before, written_at;
@@ -77,13 +82,25 @@ static void take_ledger(struct pool_write *writing, const char *text, uint64_t v
     round_at(writing->pooling, clock_mono());
 }
 
+static void take_keys(struct pool_write *writing, const char *keys)
+{
+    struct store *store = writing->pooling->options.store;
+
+    free(writing->keys);
+    writing->keys = xstrdup(keys);
+    if (pool_specs_recall(&store_settings(store)->pools, keys, &(struct findings){config_log_finding, NULL}))
+        store_enqueue_all(store);
+}
+
 static void take_lease(struct pool_write *writing, const cJSON *lease, bool is_truth)
 {
+    const cJSON *annotations = JSON_AT(lease, "metadata", "annotations");
     uint64_t version = version_of(lease), known = writing->pool->version;
 
-    if (version > known || (is_truth && version != known))
-        take_ledger(writing, json_text(JSON_AT(lease, "metadata", "annotations", LEDGER_ANNOTATION)),
-                    version);
+    if (version > known || (is_truth && version != known)) {
+        take_keys(writing, json_text(JSON_AT(annotations, KEYS_ANNOTATION)));
+        take_ledger(writing, json_text(JSON_AT(annotations, LEDGER_ANNOTATION)), version);
+    }
 }
 
 static void answered(void *arg, const struct kube_reply *reply)
@@ -112,10 +129,18 @@ static void answered(void *arg, const struct kube_reply *reply)
     round_at(writing->pooling, MAX(clock_mono(), writing->not_before));
 }
 
-/* A whole Lease, or a merge patch that fails if the Lease has changed. */
-static char *body_of(const struct pool *pool, const char *name, const char *ledger)
+static char *keys_in_force(const struct pool_write *writing)
 {
+    return pool_specs_save(&store_settings(writing->pooling->options.store)->pools, writing->pool->name);
+}
+
+/* A whole Lease, or a merge patch that fails if the Lease has changed. */
+static char *body_of(const struct pool_write *writing, const char *name, const char *ledger)
+{
+    const struct pool *pool = writing->pool;
     cJSON *body = cJSON_CreateObject(), *metadata = cJSON_AddObjectToObject(body, "metadata");
+    cJSON *annotations = cJSON_AddObjectToObject(metadata, "annotations");
+    char *keys = keys_in_force(writing);
 
     cJSON_AddStringToObject(body, "apiVersion", LEASES.api_version);
     cJSON_AddStringToObject(body, "kind", LEASES.kind);
@@ -123,7 +148,9 @@ static char *body_of(const struct pool *pool, const char *name, const char *ledg
     if (pool->version > 0)
         version_add(metadata, &(struct object){.version = pool->version});
     cJSON_AddStringToObject(cJSON_AddObjectToObject(metadata, "labels"), POOL_LABEL, pool->name);
-    cJSON_AddStringToObject(cJSON_AddObjectToObject(metadata, "annotations"), LEDGER_ANNOTATION, ledger);
+    cJSON_AddStringToObject(annotations, LEDGER_ANNOTATION, ledger);
+    cJSON_AddStringToObject(annotations, KEYS_ANNOTATION, keys);
+    free(keys);
     return json_finish(body);
 }
 
@@ -132,7 +159,7 @@ static void call(struct pool_write *writing, const char *ledger)
 {
     const struct pooling_options *options = &writing->pooling->options;
     char *name = xasprintf(LEASE_PREFIX "%s", writing->pool->name);
-    char *body = ledger ? body_of(writing->pool, name, ledger) : NULL;
+    char *body = ledger ? body_of(writing, name, ledger) : NULL;
     enum kube_verb verb = !ledger ? KUBE_GET : writing->pool->version > 0 ? KUBE_MERGE_PATCH : KUBE_CREATE;
     struct kube_request request = {.verb = verb,
                                    .resource = &LEASES,
@@ -160,6 +187,20 @@ static bool stands_in(const struct ledger *stored, const struct ledger *draft)
     return false;
 }
 
+/* While there is a mistake, replicas may differ in their last good values, and would write in turns. */
+static bool has_new_keys(const struct pool_write *writing, msec now)
+{
+    if (!writing->keys || now < writing->written_at + ROUND_PERIOD ||
+        store_settings(writing->pooling->options.store)->pools.mistakes > 0)
+        return false;
+
+    char *keys = keys_in_force(writing);
+    bool differ = !streq(keys, writing->keys);
+
+    free(keys);
+    return differ;
+}
+
 /* How the pods rank matters only to other replicas that scale: this one always has its own claims afresh. */
 static bool is_worth_writing(const struct pool_write *writing, const struct ledger *draft, msec now)
 {
@@ -169,6 +210,8 @@ static bool is_worth_writing(const struct pool_write *writing, const struct ledg
 
     if (held == 0)
         return stands_in(&writing->pool->ledger, draft);
+    if (has_new_keys(writing, now))
+        return true;
     if (held == buckets_count(ownership_buckets(ownership)))
         return change == LEDGER_MOVED;
     return change > (now < writing->written_at + DRIFT_PERIOD ? LEDGER_DRIFTED : LEDGER_SAME);
@@ -253,7 +296,7 @@ static void play_round(UNUSED struct ev_loop *loop, ev_timer *timer, UNUSED int 
     double began = clock_mono_seconds();
 
     pooling->next_round = NEVER;
-    if (specs->count == 0)
+    if (specs->given.count == 0)
         return;
     if (!pooling->listed && !pooling->watch)
         pooling->watch = kube_watch_new(options->kube,
@@ -293,6 +336,7 @@ void pooling_free(struct pooling *pooling)
 
     for (struct pool *pool = shelf->pools; pool; pool = pool->next) {
         kube_cancel(pool->writing->call);
+        free(pool->writing->keys);
         free(pool->writing);
     }
     pool_shelf_clear(shelf);
@@ -303,7 +347,7 @@ void pooling_free(struct pooling *pooling)
 
 void pooling_notice(struct pooling *pooling, bool urgent)
 {
-    if (store_settings(pooling->options.store)->pools.count > 0 &&
+    if (store_settings(pooling->options.store)->pools.given.count > 0 &&
         ownership_buckets(pooling->options.ownership) && (urgent || pooling->next_round == NEVER))
         round_at(pooling, clock_mono());
 }

@@ -1,4 +1,5 @@
 /* Reads the keys of pools. */
+#include "base/json.h"
 #include "base/parse.h"
 #include "base/quantity.h"
 #include "settings/findings.h"
@@ -228,23 +229,27 @@ static void report_removals(struct pairs before, struct pairs after, const struc
                             CONFIG_AUTOSCALER " %s was removed", before.items[i].key);
 }
 
-bool pool_specs_load(struct pool_specs *specs, struct pairs data, const struct findings *findings)
+static bool load(struct pool_specs *specs, struct pairs data, struct pairs recalled,
+                 const struct findings *findings)
 {
     struct pool_specs next = {0};
+    struct pair *given = arena_alloc(&next.arena, data.count + 1, sizeof *given);
     struct pair *texts = arena_alloc(&next.arena, data.count + 1, sizeof *texts);
     struct pool_terms *terms = arena_alloc(&next.arena, data.count + 1, sizeof *terms);
-    size_t given = 0;
+    size_t count = 0;
 
     for (size_t i = 0; i < data.count; i++)
         if (has_prefix(data.items[i].key, POOL_PREFIX))
-            texts[given++] = (struct pair){arena_strdup(&next.arena, data.items[i].key), data.items[i].value};
-    qsort(texts, given, sizeof *texts, pools_first);
-    next.items = arena_alloc(&next.arena, given + 1, sizeof *next.items);
+            given[count++] = (struct pair){arena_strdup(&next.arena, data.items[i].key),
+                                           arena_strdup(&next.arena, data.items[i].value)};
+    qsort(given, count, sizeof *given, pools_first);
+    next.given = (struct pairs){given, count};
+    next.items = arena_alloc(&next.arena, count + 1, sizeof *next.items);
     next.texts.items = texts;
-    for (size_t i = 0; i < given; i++) {
-        const char *key = texts[i].key;
-        const char *value =
-            take_key(&next, texts[i], pairs_get(specs->texts, key), &terms[next.texts.count], findings);
+    for (size_t i = 0; i < count; i++) {
+        const char *key = given[i].key, *last_good = pairs_get(specs->texts, key);
+        const char *value = take_key(&next, given[i], last_good ? last_good : pairs_get(recalled, key),
+                                     &terms[next.texts.count], findings);
 
         if (value)
             texts[next.texts.count++] = (struct pair){key, arena_strdup(&next.arena, value)};
@@ -257,5 +262,43 @@ bool pool_specs_load(struct pool_specs *specs, struct pairs data, const struct f
 
     pool_specs_free(specs);
     *specs = next;
+    return changed;
+}
+
+bool pool_specs_load(struct pool_specs *specs, struct pairs data, const struct findings *findings)
+{
+    return load(specs, data, (struct pairs){0}, findings);
+}
+
+char *pool_specs_save(const struct pool_specs *specs, const char *name)
+{
+    cJSON *json = cJSON_CreateObject();
+
+    for (const struct pair *pair = specs->texts.items; pair < specs->texts.items + specs->texts.count;
+         pair++) {
+        const char *rest = pair->key + strlen(POOL_PREFIX);
+
+        if (has_prefix(rest, name) && strcspn(rest, ".") == strlen(name))
+            cJSON_AddStringToObject(json, pair->key, pair->value);
+    }
+    return json_finish(json);
+}
+
+bool pool_specs_recall(struct pool_specs *specs, const char *saved, const struct findings *findings)
+{
+    struct arena arena = {0};
+    struct err ignored;
+    cJSON *json = json_parse(saved, strlen(saved), &ignored);
+    struct pairs recalled = pairs_from_json(&arena, json, NULL);
+    bool lacks = false;
+
+    for (size_t i = 0; i < recalled.count; i++)
+        lacks |=
+            pairs_get(specs->given, recalled.items[i].key) && !pairs_get(specs->texts, recalled.items[i].key);
+
+    bool changed = lacks && load(specs, specs->given, recalled, findings);
+
+    arena_free(arena);
+    cJSON_Delete(json);
     return changed;
 }

@@ -31,6 +31,7 @@ struct pool_spec {
 struct pool_specs {
     struct pool_spec *items; /* by name */
     size_t count;
+    struct pairs given; /* the keys as the ConfigMap has them */
     struct pairs texts; /* the keys in force, each with its last good value */
     int mistakes;       /* keys whose present value is not valid */
     struct arena arena;
@@ -38,6 +39,10 @@ struct pool_specs {
 
 /* Takes the pool keys of the ConfigMap's whole data, as cluster_settings_load takes the others. */
 bool pool_specs_load(struct pool_specs *specs, struct pairs data, const struct findings *findings);
+/* One pool's keys in force, as JSON, for a later process. The caller frees the text. */
+char *pool_specs_save(const struct pool_specs *specs, const char *name);
+/* Takes from such a text the last good values that it lacks. Returns true if that changes anything. */
+bool pool_specs_recall(struct pool_specs *specs, const char *saved, const struct findings *findings);
 void pool_specs_free(struct pool_specs *specs);
 
 const struct pool_spec *pool_spec_named(const struct pool_specs *specs, const char *name); /* or NULL */

@@ -57,6 +57,20 @@ def test_a_deploy_into_a_full_pool_gets_its_first_pod(cluster, kpad):
     assert busy.steps[:3] == [1, 2, 1] and new.steps[:3] == [1, 0, 1]
 
 
+def test_a_mistake_keeps_the_last_good_value_across_a_restart(cluster, kpad):
+    cluster.edit_config("config-autoscaler", {"pool.gpus": "4 nvidia.com/gpu"})
+    app = cluster.service("chat").deploy(scaling(target=1), **gpus(1))
+    cluster.edit_config("config-autoscaler", {"pool.gpus.default": "limit=2"})
+    eventually(lambda: "limit=2" in str(cluster.kube.get(LEASE, SYSTEM, "kpad-pool-gpus")), "the key to be stored")
+    kpad.stop()
+    cluster.edit_config("config-autoscaler", {"pool.gpus": "4 gpus", "pool.gpus.default": "limt=3"})
+    kpad.start()
+    kpad.logs("it stays at limit=2")
+    app.load(9)
+    app.reaches(2)
+    app.holds(2, 1)
+
+
 def test_without_its_ledger_nobody_grows_and_nobody_loses_pods(cluster):
     cluster.edit_config("config-autoscaler", {"pool.gpus": "4 nvidia.com/gpu"})
     kpad = cluster.start_kpad(proxied=True)
