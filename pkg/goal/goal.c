@@ -41,6 +41,8 @@ static struct outlook outlook(const void *state, const struct view *view)
         .late = model->serving.late,
         .late_share = model->partial ? NAN : late_share(model->allowance.recent),
         .spare_pods = to_pods(goal->choice.pods - (busy > 0 ? pods_for_slots(model, busy) : 0)),
+        .trial_pods = to_pods(model->serving.capacity.trial.pods),
+        .slots = model->serving.terms.slots,
         .allowed_share = allowed_share(view),
         .missed = goal_condition(goal),
     };

@@ -98,7 +98,7 @@ static const char *why_it_holds(const struct pool_member *member, struct pool_te
     if (member->grant <= claim->floor)
         return "its minimum or pin";
     if (claim->deploying)
-        return "it is being deployed";
+        return claim->need > 0 ? "it is being deployed" : "a failing deploy, in room that nobody needs";
     if (member->grant > claim->need)
         return claim->need > 0 ? "its load, and idle pods that nobody needs" : "idle pods that nobody needs";
     return namespace_holds <= terms.guarantee ? "its load, within the guarantee" : "its load";

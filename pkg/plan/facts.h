@@ -19,6 +19,7 @@ struct facts {
     int32_t replicas, ready, terminating;
     msec last_progress; /* when the youngest ready pod got its node, or LONG_AGO */
     msec failing_since; /* no pod is ready and they show why; or NEVER */
+    bool pods_failed;   /* they have done so, and none has been ready since; it outlasts them */
 
     /* What the API server has stored, as opposed to what kpad has asked for. */
     msec started_at; /* ScaleTargetInitialized; or NEVER */

@@ -27,9 +27,16 @@ struct bound ceiling_of_pool(const struct facts *facts)
     return facts->pool.pool ? exactly(facts->pool.pods) : NO_SAY;
 }
 
+bool is_failed_deploy(const struct facts *facts)
+{
+    return facts->pods_failed && !has_started(facts);
+}
+
 msec pool_wait_ended(const struct facts *facts)
 {
-    return !facts->pool.pool ? LONG_AGO : facts->replicas == 0 ? facts->now.mono : facts->pool.placed_at;
+    bool waits = facts->replicas == 0 && !is_failed_deploy(facts);
+
+    return !facts->pool.pool ? LONG_AGO : waits ? facts->now.mono : facts->pool.placed_at;
 }
 
 /* These words go into Events, which a namespace's own users read. */

@@ -1,6 +1,7 @@
 #include "plan/pool_sample.h"
 
 #include "plan/plan.h"
+#include "plan/pool_rules.h"
 #include "tracker/signal_set.h"
 
 /* Any request counts, however large the pod and whatever the metric. */
@@ -27,7 +28,9 @@ static int32_t most_of(const struct plan *plan, const enum rule *rules, size_t c
 static double load_in_pods(const struct facts *facts)
 {
     struct load level = facts->measured.level;
-    double pods = level.of[target_signal(facts->settings)] / facts->settings->capacity;
+    double slots = facts->measured.demand.outlook.slots;
+    double pods = slots > 0 ? level.of[SIGNAL_CONCURRENCY] / slots
+                            : level.of[target_signal(facts->settings)] / facts->settings->capacity;
 
     return fmax(load_is_zero(level) ? 0 : fmax(pods, LEAST_LOAD), signal_set_load(facts->measured.signals));
 }
@@ -45,13 +48,15 @@ struct pool_sample plan_pool_sample(const struct facts *facts)
         .load = load_in_pods(facts),
         .in_flight = facts->measured.level.of[SIGNAL_CONCURRENCY],
         .arrivals = facts->measured.level.of[SIGNAL_RPS],
-        .floor = most_of(&plan, KEPT, COUNT_OF(KEPT)),
+        .floor = is_failed_deploy(facts) ? 0 : most_of(&plan, KEPT, COUNT_OF(KEPT)),
         .want = plan.replicas,
-        .assumed = most_of(&plan, ASSUMED, COUNT_OF(ASSUMED)),
+        .assumed = MAX(most_of(&plan, ASSUMED, COUNT_OF(ASSUMED)), facts->measured.demand.outlook.trial_pods),
         .ordered = MIN(plan.replicas, facts->pool.pods),
         .ready = facts->ready,
         .priority = facts->settings->priority,
         .deploying = !has_started(facts),
+        .unrouted = is_unreachable(facts),
+        .failing = facts->pods_failed,
         .longest_start = facts->settings->progress_deadline,
     };
 }

@@ -13,6 +13,8 @@ struct outlook {
     double late;                    /* the requests that became late in the last period */
     double late_share;              /* of the requests of the last minutes; NAN where that cannot be known */
     int32_t spare_pods;             /* of those that it asks for, the ones that the load does not fill */
+    int32_t trial_pods;             /* that it needs to find out what a pod can do, or 0 */
+    double slots;                   /* the requests that it has found a pod to work on at once, or 0 */
     double allowed_share;           /* that may be late; 0 where waits are not watched */
     const struct condition *missed; /* why too many are, or NULL; static */
 };

@@ -35,6 +35,9 @@
 /* Without a pod, one request waits through many seconds. So a queue counts only if it would fill more pods.
  */
 #define PRESENT_WAITING 3
+/* So does one whose callers have waited this long. Sooner moves more pods for single requests; later, a stop
+ * and the longest start would come near Knative's default timeout of five minutes. */
+#define PATIENT_WAIT (90 * SECOND)
 /* The pods that a standing queue asks for, for each start that it lasts. */
 #define QUEUE_GROWTH 0.5
 /* But not while the arrivals are this many times what its pods serve, and so tell the need themselves. */
@@ -156,6 +159,15 @@ static void remember_load(struct appetite *appetite, const struct pool_sample *s
         appetite->last_load = sample->now.mono;
 }
 
+static void follow_patience(struct appetite *appetite, const struct pool_sample *sample, msec passed)
+{
+    bool all_wait = sample->ordered == 0 && sample->in_flight > appetite->last.in_flight * (1 - NOISE);
+
+    appetite->outwaited = all_wait ? appetite->outwaited + passed : 0;
+    if (appetite->outwaited >= PATIENT_WAIT)
+        appetite->presence = 1;
+}
+
 /* A pod is young while it starts, and for a while after. */
 static void follow_pods(struct appetite *appetite, const struct pool_sample *sample)
 {
@@ -236,9 +248,14 @@ static void count_pods(struct appetite *appetite, const struct pool_sample *samp
     int32_t need = most > 1 ? most : needs_first_pod(appetite, sample);
     int32_t steady = always > 1 ? (int32_t)always : appetite->presence > STEADY_PRESENCE;
 
+    if (sample->unrouted)
+        need = MIN(need, (int32_t)ceil(sample->load));
     claim->want = sample->want;
     claim->floor = MIN(claim->want, sample->floor);
     claim->need = MIN(claim->want, MAX(sample->assumed, need));
+    /* More pods would fail too. One is enough to recover on, and no caller depends on a deploy. */
+    if (sample->failing)
+        claim->need = MIN(claim->need, sample->deploying ? 0 : 1);
     claim->steady = MIN(claim->need, MAX(sample->assumed, steady));
 }
 
@@ -256,6 +273,7 @@ void appetite_follow(struct appetite *appetite, const struct pool_sample *given)
         learn_request_time(appetite, &sample, passed);
     estimate_offered(appetite, &sample, passed);
     remember_load(appetite, &sample, passed);
+    follow_patience(appetite, &sample, passed);
     follow_pods(appetite, &sample);
     count_pods(appetite, &sample);
     follow_turns(appetite, &sample, waited, passed);

@@ -15,6 +15,8 @@ struct pool_sample {
     int32_t ordered, ready; /* pods that it has or may order now, and those of them that are ready */
     int32_t priority;
     bool deploying;
+    bool unrouted;      /* no Route names it, so its past load will not return */
+    bool failing;       /* its pods crash, or cannot be started */
     msec longest_start; /* after which a pod that is not ready has failed */
 };
 
@@ -42,6 +44,7 @@ struct appetite {
     msec start_took;
     msec placed_at; /* it got room for a first pod */
     msec waited;    /* for that, since it last had one */
+    msec outwaited; /* requests have waited for one this long, and no caller has given up */
 };
 
 /* `earlier` is the claim that an earlier owner left, or NULL. */

@@ -73,6 +73,7 @@ static void gather_status(struct snapshot *snapshot)
     facts->activity = activity_of(autoscaler);
     facts->activity_since =
         active && !streq(active->reason, REASON_NOT_OWNED) ? active->since : facts->now.mono;
+    facts->pods_failed = facts->ready == 0 && health && cause_named(health->reason) <= CAUSE_CRASH_LOOP;
     facts->failing_since = NEVER;
     if (facts->ready == 0 && symptom_is_failure(snapshot->symptom, facts->now.mono))
         facts->failing_since = health && streq(health->reason, cause_name(snapshot->symptom.cause))

@@ -6,6 +6,7 @@ import signal
 from harness.api_proxy import WRITES, Fault
 from harness.kube import EVENT, LEASE, SYSTEM
 from harness.objects import gpus, scaling
+from harness.pod_states import Failure
 from harness.waiting import eventually, stays
 
 
@@ -55,6 +56,18 @@ def test_a_deploy_into_a_full_pool_gets_its_first_pod(cluster, kpad):
     busy.runs(2)
     new = cluster.service("new").deploy(scaling(min_scale=0), start_delay=2, **gpus(1))
     assert busy.steps[:3] == [1, 2, 1] and new.steps[:3] == [1, 0, 1]
+
+
+def test_a_failing_deploy_gives_the_pod_back(cluster, kpad):
+    cluster.edit_config("config-autoscaler", {"pool.gpus": "1 nvidia.com/gpu"})
+    busy = cluster.service("busy").deploy(**gpus(1))
+    busy.load(5)
+    typo = cluster.service("typo").deploy(scaling(min_scale=1), failure=Failure.STARTING, **gpus(1))
+    busy.reaches(0)
+    typo.reaches(1)
+    typo.fail(Failure.INVALID_IMAGE)
+    busy.runs(1)
+    typo.reaches(0)
 
 
 def test_a_mistake_keeps_the_last_good_value_across_a_restart(cluster, kpad):
