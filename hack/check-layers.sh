@@ -62,7 +62,7 @@ check_cycles() {
 
 # What the core may call outside kpad: memory, text and arithmetic.
 PURE='^_*(mem|str|v?snprintf|qsort|bsearch|free|abort|assert_fail|stack_chk|ctype_|GLOBAL_OFFSET_TABLE|cJSON_'
-PURE="$PURE|(ceil|floor|l*roundf?|trunc|fmax|fmin|fmod|fabs|pow|exp|log|log2|sqrtf?|l*abs)$)"
+PURE="$PURE|(ceil|floor|l*roundf?|trunc|fmax|fmin|fmod|fabs|remainder|pow|exp|exp2|log|log2|sqrtf?|l*abs)$)"
 
 check_purity() {
 	# shellcheck disable=SC2086 # One word a folder.

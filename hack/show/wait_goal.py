@@ -53,8 +53,8 @@ def wait_goal(cluster: Cluster, screen: Screen) -> None:
         time.sleep(1)
 
     screen.say(
-        f"Now each gets {RATE} requests a second, of {REQUEST_SECONDS} s each. The defaults order a pod for every request"
-        " that waits. The goal orders those that serve the arrivals and drain the queue."
+        f"Now each gets {RATE} requests a second, of {REQUEST_SECONDS} s each. The defaults order a pod for every"
+        " request that waits. The goal orders those that serve the arrivals and drain the queue."
     )
     for second in range(1, SECONDS + 1):
         for queue in queues:
