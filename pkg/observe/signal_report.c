@@ -13,17 +13,15 @@ static char *summarize(const struct signal_state *signal, const struct signal_se
     struct buf text = {0};
 
     if (signal->pods > 0)
-        buf_printf(&text, "%s per pod (%d of %d pods have a value)",
-                   signal_amount(spec, mean_value(signal)).text, signal->pods,
-                   MAX(signal->pods, set->replicas));
+        buf_printf(&text, "%s per pod on %d of %d pods", signal_amount(spec, mean_value(signal)).text,
+                   signal->pods, MAX(signal->pods, set->replicas));
     else
         buf_puts(&text, "no value");
-    buf_printf(&text, "; the target is %s; ", signal_amount(spec, spec->target).text);
+    buf_printf(&text, "; a target of %s ", signal_amount(spec, spec->target).text);
     if (signals_count(set))
-        buf_printf(&text, "it asks for %d pod%s", signal->demand.allowed,
-                   signal->demand.allowed == 1 ? "" : "s");
+        buf_printf(&text, "wants %d pod%s", signal->demand.allowed, signal->demand.allowed == 1 ? "" : "s");
     else
-        buf_puts(&text, "it asks for no pods while there are no requests");
+        buf_puts(&text, "wants no pods while there are no requests");
     return buf_take(&text);
 }
 
