@@ -10,6 +10,7 @@
 #define SLOW_WHEN_FULL 2.0
 /* A trial goes on while they keep falling to this part. */
 #define DRAINING 0.95
+#define LONGEST_DRAIN 600.0
 /* A trial has this many times the pods that would just keep up. */
 #define TRIAL_PODS 2.0
 /* A limit may have been a database's bad minute, so it doubles in this time, until another trial is due.
@@ -17,6 +18,9 @@
 #define DOUBLING 300.0
 #define SETTLED_DOUBLING (7 * 86400.0)
 #define PROOF_MEMORY 1800.0
+/* A queue that builds up slowly must not pass for requests that have become longer. More finds slower ones,
+ * and makes more trials of healthy pods. */
+#define CALM_MEMORY 900.0
 
 static void add(struct throughput *sums, struct capacity_sample sample, double kept)
 {
@@ -76,8 +80,11 @@ static void watch(struct capacity *capacity, struct capacity_sample sample)
     bool suspect = slow || (sample.unlimited && !capacity->tried &&
                             holds_more(recent, sample, 2 * capacity->first_answer));
     bool may_queue = (sample.unlimited || sample.full) && recent->arrivals > QUICKER * recent->finished;
+    /* What is left in the first pods after a trial would make each next one find a lower limit. */
+    bool draining =
+        sample.lopsided && capacity->limit > 0 && recent->finished / recent->pods < QUICKER * capacity->found;
 
-    capacity->slow_for = suspect && may_queue && sample.finishing ? capacity->slow_for + 1 : 0;
+    capacity->slow_for = suspect && may_queue && !draining && sample.finishing ? capacity->slow_for + 1 : 0;
     if (sample.pods > 1)
         capacity->limit *= exp2(1 / (capacity->settled ? SETTLED_DOUBLING : DOUBLING));
     if (recent->finished < RECENT_REQUESTS / 2 ||
@@ -115,6 +122,16 @@ static void confirm(struct capacity *capacity, struct capacity_sample sample, do
     end_trial(capacity, twice ? limit : fmax(limit, capacity->proven));
 }
 
+/* What waits inside the first pods cannot move, and may take long to show that new requests are quicker. */
+static double patience(const struct capacity *capacity, struct capacity_sample sample)
+{
+    const struct trial *trial = &capacity->trial;
+
+    if (sample.lopsided && sample.held < trial->held + doubt_about(trial->held))
+        return LONGEST_DRAIN;
+    return fmin(trial->length / 2, LONGEST_MEMORY) + 2 * memory_of(&capacity->recent);
+}
+
 static double judge(struct capacity *capacity, struct capacity_sample sample)
 {
     struct trial *trial = &capacity->trial;
@@ -131,6 +148,7 @@ static double judge(struct capacity *capacity, struct capacity_sample sample)
     } else if (sample.pods < trial->pods) {
         if (length >= trial->length && as_busy)
             add(&trial->before, sample, 1);
+        trial->held = fmax(trial->held, sample.held);
         trial->shortest = trial->length = fmax(trial->length, length);
     } else if (++trial->ready_for > memory_of(recent) && as_busy &&
                pods_to_try(capacity, sample) > trial->pods) {
@@ -139,7 +157,7 @@ static double judge(struct capacity *capacity, struct capacity_sample sample)
     } else if (length < trial->shortest * DRAINING) {
         trial->shortest = length;
         trial->ready_for = 0;
-    } else if (trial->ready_for > fmin(trial->length / 2, LONGEST_MEMORY) + 2 * memory_of(recent)) {
+    } else if (trial->ready_for > patience(capacity, sample)) {
         end_trial(capacity, trial->former_limit);
         return capacity->calm_length = length;
     }
@@ -149,6 +167,7 @@ static double judge(struct capacity *capacity, struct capacity_sample sample)
 double capacity_observe(struct capacity *capacity, struct capacity_sample sample)
 {
     struct throughput *recent = &capacity->recent;
+    double calm_rise = 1 / (sample.unlimited ? CALM_MEMORY : LONGEST_MEMORY);
 
     capacity->answered |= recent->finished >= A_FEW;
     capacity->first_answer += !capacity->answered;
@@ -160,7 +179,7 @@ double capacity_observe(struct capacity *capacity, struct capacity_sample sample
     if (capacity->calm_length == 0 || sample.usual_length < capacity->calm_length || !capacity->answered)
         capacity->calm_length = sample.usual_length;
     else if (capacity->slow_for == 0 && capacity->trial.pods == 0)
-        capacity->calm_length = fmin(sample.usual_length, capacity->calm_length * (1 + 1 / LONGEST_MEMORY));
+        capacity->calm_length = fmin(sample.usual_length, capacity->calm_length * (1 + calm_rise));
     if (capacity->limit > 0)
         capacity->limit = fmax(capacity->limit, surely);
     if (capacity->trial.pods > 0)

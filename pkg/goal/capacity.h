@@ -17,6 +17,7 @@ struct trial {
     struct throughput before; /* while the pods were too few */
     double length;            /* the most that requests took meanwhile */
     double shortest;          /* and the least since */
+    double held;              /* the most meanwhile */
     double former_limit;
     double ready_for;
 };
@@ -45,6 +46,7 @@ struct capacity_sample {
     bool finishing; /* there is no stall */
     bool unlimited; /* containerConcurrency is 0 */
     bool full;      /* it is above 1, and reached */
+    bool lopsided;  /* one pod holds far more than another */
 };
 
 /* Returns how long a request takes without waiting, if a trial has just shown that; otherwise 0. */

@@ -5,9 +5,14 @@
 /* Of the requests that containerConcurrency lets queue inside a pod, the part that is planned for. More
  * saves pods, and leaves less room for a burst. */
 #define HELD_IN_TIME 0.5
-/* Only some pods may have the queue that a signal shows, so a larger figure is believed sooner. */
+/* How fast the slots that a signal shows follow a reading. Falling faster chases noise, and costs pods. */
 #define SLOTS_RISE 0.2
-#define SLOTS_FALL 0.01
+#define SLOTS_FALL 0.05
+/* They double in this time while pods are so well used, and no queue has shown for a while. Higher values
+ * keep too many pods for longer, and lower ones overshoot. */
+#define SLOTS_DOUBLING 300.0
+#define WELL_USED 0.4
+#define QUIET_SECONDS 60.0
 
 static bool is_limited(const struct settings *settings)
 {
@@ -54,14 +59,59 @@ static double waiting_outside(struct serving *serving, struct serving_sample sam
     return fmax(beyond_room, floor(fmin(now->concurrency, sample.before->concurrency) - most));
 }
 
-static void follow_signal(struct serving *serving, double own_queue, double working)
+/* What a pod works on, if `queue` requests wait in the sampled pods. The fullest have them: of 9, 6 and 1,
+ * with 7 waiting, it is 4. Their mean would fall with each pod that is added, and invite the next. */
+static double level_below(const struct pod_loads *pods, double queue)
 {
-    double gap = fmax(1, working) - serving->slots_by_signal;
+    double level = 0;
 
-    if (own_queue >= 1 && serving->slots_by_signal == 0)
-        serving->slots_by_signal = gap;
-    else if (own_queue >= 1 || (serving->slots_by_signal > 0 && gap > 0))
-        serving->slots_by_signal += gap * (gap > 0 ? SLOTS_RISE : SLOTS_FALL);
+    for (int i = 0; i < pods->count; i++) {
+        double held = 0, fuller = 0;
+
+        for (int other = 0; other < pods->count; other++)
+            if (pods->held[other] >= pods->held[i]) {
+                held += pods->held[other];
+                fuller++;
+            }
+        level = fmax(level, (held - queue) / fuller);
+    }
+    return level;
+}
+
+/* A signal shows one moment, and what pods hold is a mean, so it takes two readings that agree. Too low a
+ * figure would keep so many pods that nothing corrects it, so it rises while well-used pods have no queue. */
+static void follow_signal(struct serving *serving, struct serving_sample sample, double held)
+{
+    double now = sample.seen->own_queue, earlier = serving->own_queue, queue = (now + earlier) / 2;
+    double mean = (held - queue) / sample.now->ready, *slots = &serving->slots_by_signal;
+    double fullest = fmax(fmax(1, mean), sample.seen->pods ? level_below(sample.seen->pods, queue) : 0);
+
+    serving->own_queue = now;
+    serving->unqueued_for = fmin(now, earlier) >= 1 ? 0 : serving->unqueued_for + 1;
+    if (serving->unqueued_for == 0 && *slots == 0)
+        *slots = fullest;
+    if (*slots == 0)
+        return;
+    *slots += fmax(0, (queue == 0 ? fullest : mean) - *slots) * SLOTS_RISE;
+    if (serving->unqueued_for == 0)
+        *slots -= fmax(0, *slots - fullest) * SLOTS_FALL;
+    else if (serving->unqueued_for > QUIET_SECONDS && sample.now->ready > 1 && mean > WELL_USED * *slots)
+        *slots *= exp2(1 / SLOTS_DOUBLING);
+}
+
+/* Whether some pods hold a backlog beside others that have none. They need not be among the sampled ones. */
+static bool is_lopsided(struct serving_sample sample, double held)
+{
+    const struct pod_loads *pods = sample.seen->pods;
+    double most = 0, least = INFINITY, total = 0;
+
+    for (int i = 0; pods && i < pods->count; i++) {
+        most = fmax(most, pods->held[i]);
+        least = fmin(least, pods->held[i]);
+        total += pods->held[i] * (double)sample.now->ready / pods->count;
+    }
+    return pods && (most > 2 * least + doubt_about(most) ||
+                    (pods->count < sample.now->ready && held > total + 2 * doubt_about(total)));
 }
 
 /* No request finishes without a ready pod: those that leave then have failed. */
@@ -78,7 +128,7 @@ static void learn(struct serving *serving, struct serving_sample sample, double 
                                                       finished, held < now->concurrency});
     if (!isnan(sample.seen->own_queue)) {
         serving->capacity = (struct capacity){0};
-        follow_signal(serving, sample.seen->own_queue, (held - sample.seen->own_queue) / now->ready);
+        follow_signal(serving, sample, held);
         return;
     }
 
@@ -95,6 +145,7 @@ static void learn(struct serving *serving, struct serving_sample sample, double 
             .finishing = pace_is_known(&serving->pace),
             .unlimited = !is_limited(settings),
             .full = settings->container_concurrency > 1 && held < now->concurrency,
+            .lopsided = is_lopsided(sample, held),
         });
 
     if (unhurried > 0)
@@ -154,18 +205,23 @@ void serving_observe(struct serving *serving, struct serving_sample sample)
 
     if (!settings->signals)
         serving->slots_by_signal = 0;
-    serving->hides_queue = slots < admitted;
-    serving->queues_in_pods = limited ? !sample.view->proxy : serving->hides_queue;
     serving->queues = limited ? MAX(1, sample.seen->activators) : 1;
     serving->waiting = outside + inside;
     learn(serving, sample, held);
     serving->held = held;
+    /* A trial that has just ended changes both the slots and the length. */
+    slots = fmin(admitted, slots_found(serving));
+    serving->hides_queue = slots < admitted;
+    serving->queues_in_pods = limited ? !sample.view->proxy : serving->hides_queue;
     set_terms(serving, settings, slots);
 
     /* Within containerConcurrency, a pod has taken the request, unless the application itself says otherwise.
      */
     double counted = limited && !by_signal && sample.view->proxy ? outside : serving->waiting;
 
+    /* A backlog in a few pods does not hold up the requests that go to the others. */
+    if (!limited && serving->queues_in_pods && is_lopsided(sample, held))
+        counted = outside;
     serving->late = fmax(waits_observe(&serving->waits, now, counted, in_seconds(settings->wait_goal.within)),
                          now->arrivals * share_late_in_pods(serving, sample));
 }

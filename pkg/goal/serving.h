@@ -12,8 +12,10 @@ struct serving {
     struct capacity capacity;
     struct waits waits;
     double slots_by_signal; /* what a pod works on while the application says that others wait; or 0 */
-    double held;            /* by the pods, in the second before */
-    double in_pods;         /* by the scrape before */
+    double own_queue;       /* by that signal, in the second before */
+    double unqueued_for;
+    double held;    /* by the pods, in the second before */
+    double in_pods; /* by the scrape before */
 
     /* As of the latest second. */
     struct terms terms;

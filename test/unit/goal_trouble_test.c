@@ -126,6 +126,51 @@ TEST(a_queue_inside_the_application_is_found_counted_and_cleared)
     }
 }
 
+/* After a calm start, the load needs so many pods of an application that has no containerConcurrency. */
+static void overload(int workers, double length, double pods, const char *signals)
+{
+    world_begin("99% within 1s", 0, 10);
+    world.random = true;
+    world.works_on = workers;
+    world.settings.signals = signals;
+    world_load(0.3 * workers / length, length, 120);
+    world.rate = pods * workers / length;
+}
+
+TEST(a_backlog_in_the_first_pod_does_not_make_the_others_look_small)
+{
+    overload(16, 1.5, 7, "waiting=queue");
+    world_run(0, 1200);
+    assert_in_range(world_run(0, 600).most_pods, 8, 14);
+    assert_true(late_percent(world.tally) < 1.25);
+}
+
+TEST(what_a_signal_has_shown_outlasts_a_restart_and_a_deploy)
+{
+    for (int own = 0; own <= 1; own++) {
+        overload(4, 7.5, 5, "waiting=queue");
+        world_run(0, 1800);
+        world_restart(own);
+        assert_true(world_run(0, 300).fewest_pods > 5 && late_percent(world.tally) < 2);
+    }
+}
+
+TEST(a_queue_of_long_requests_is_not_taken_for_their_length)
+{
+    for (int pods = 2; pods <= 8; pods += 2) {
+        overload(4, 7.5, pods, NULL);
+        world_run(0, 900);
+        assert_true(late_percent(world_run(0, 1800)) < 1.25 && tells_the_truth(world.tally));
+        assert_in_range(world.tally.most_pods, pods, 6 * pods);
+    }
+}
+
+TEST(a_trial_that_fails_orders_no_pods)
+{
+    overload(1, 0.3, 7, NULL);
+    assert_true(world_run(0, 600).most_pods < 100);
+}
+
 TEST(pods_that_only_hold_many_requests_are_not_taken_for_full)
 {
     world_begin("99% within 1s", 0, 10);
@@ -169,6 +214,10 @@ int main(void)
         WORLD_TEST(a_cap_is_named_and_leaves_no_debt),
         WORLD_TEST(pods_that_never_come_are_named_and_not_multiplied),
         WORLD_TEST(a_queue_inside_the_application_is_found_counted_and_cleared),
+        WORLD_TEST(a_backlog_in_the_first_pod_does_not_make_the_others_look_small),
+        WORLD_TEST(what_a_signal_has_shown_outlasts_a_restart_and_a_deploy),
+        WORLD_TEST(a_queue_of_long_requests_is_not_taken_for_their_length),
+        WORLD_TEST(a_trial_that_fails_orders_no_pods),
         WORLD_TEST(pods_that_only_hold_many_requests_are_not_taken_for_full),
         WORLD_TEST(without_the_activator_the_waits_in_the_pods_are_counted_and_kept_few),
         WORLD_TEST(a_dry_run_gives_no_figure),

@@ -235,7 +235,7 @@ static inline void world_track(struct load load, const double *held)
     tracker_follow(world.tracker, &view);
     if (world.settings.signals)
         world_read_queue_signal();
-    if (world.direct)
+    if (world.direct || world.works_on > 0)
         tracker_sampled_pods(world.tracker, now, held, (size_t)MIN(facts->ready, SAMPLED_PODS));
     tracker_report(world.tracker, now, 0, load);
     tracker_tick(world.tracker, now);
