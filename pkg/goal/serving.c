@@ -114,18 +114,34 @@ static bool is_lopsided(struct serving_sample sample, double held)
                     (pods->count < sample.now->ready && held > total + 2 * doubt_about(total)));
 }
 
+/* An activator announces a request that ends a pause as a whole second's work, however short it is. Then the
+ * pods know better. */
+static double working_now(const struct serving *serving, struct serving_sample sample)
+{
+    const struct pod_loads *pods = sample.seen->pods;
+    const struct second *now = sample.now;
+    double total = 0;
+
+    if (!pods || pods->count < now->ready || now->concurrency >= 2)
+        return now->concurrency - serving->waiting;
+    for (int i = 0; i < pods->count; i++)
+        total += fmin(pods->held[i], serving->terms.slots);
+    return total;
+}
+
 /* No request finishes without a ready pod: those that leave then have failed. */
 static void learn(struct serving *serving, struct serving_sample sample, double held)
 {
     const struct settings *settings = sample.view->settings;
     const struct second *now = sample.now, *before = sample.before;
     double finished = (now->arrivals + before->arrivals) / 2 - (now->concurrency - before->concurrency);
-    bool idle = now->concurrency == 0 && finished == 0 && serving->capacity.trial.pods == 0;
+    double working = working_now(serving, sample);
+    bool idle = now->concurrency == 0 && working == 0 && finished == 0 && serving->capacity.trial.pods == 0;
 
     if (now->ready == 0 || before->ready == 0 || idle)
         return;
-    pace_observe(&serving->pace, (struct pace_sample){now->concurrency - serving->waiting, now->arrivals,
-                                                      finished, held < now->concurrency});
+    pace_observe(&serving->pace,
+                 (struct pace_sample){working, now->arrivals, finished, held < now->concurrency});
     if (!isnan(sample.seen->own_queue)) {
         serving->capacity = (struct capacity){0};
         follow_signal(serving, sample, held);

@@ -195,6 +195,15 @@ TEST(without_the_activator_the_waits_in_the_pods_are_counted_and_kept_few)
     assert_true(late_percent(tally) > 10 && tells_the_truth(tally));
 }
 
+TEST(sparse_short_requests_are_timed_by_the_pods)
+{
+    world_begin("99% within 1s", 1, 5);
+    world.announces = world.random = true;
+    world.works_on = 1;
+    world_load(0.2, 0.1, 600);
+    assert_float_equal(world_goal()->model.serving.terms.length, 0.1, 0.02);
+}
+
 TEST(a_dry_run_gives_no_figure)
 {
     world_begin("99% within 1s", 1, 5);
@@ -220,6 +229,7 @@ int main(void)
         WORLD_TEST(a_trial_that_fails_orders_no_pods),
         WORLD_TEST(pods_that_only_hold_many_requests_are_not_taken_for_full),
         WORLD_TEST(without_the_activator_the_waits_in_the_pods_are_counted_and_kept_few),
+        WORLD_TEST(sparse_short_requests_are_timed_by_the_pods),
         WORLD_TEST(a_dry_run_gives_no_figure),
     };
 

@@ -39,6 +39,7 @@ static struct world {
     bool random;     /* independent arrivals, not regular ones */
     bool stalled;    /* no request gets anywhere */
     bool direct;     /* a request goes to a random pod, and waits there */
+    bool announces;  /* as an activator does, it reports a request as lasting a second at least */
     bool dry_run;
 
     struct policy_slot slot;
@@ -260,7 +261,8 @@ static inline struct tally world_run(int burst, int seconds)
             facts->ready += world.pods[i].ready_at <= world.second;
         facts->now.wall = facts->now.mono = NOW + ++world.second * SECOND;
         facts->proxy = !world.direct || facts->ready == 0;
-        world_track(request_load(concurrency, world.unsampled), held);
+        world_track(request_load(fmax(concurrency, world.announces && world.unsampled > 0), world.unsampled),
+                    held);
         world.unsampled = 0;
         for (int pass = 0; pass < 2; pass++) {
             plan_make(&world.plan, facts);
