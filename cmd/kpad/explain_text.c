@@ -84,10 +84,11 @@ static void print_goal(const cJSON *goal)
             text(goal, "waitsUnknown"));
     if (number(sizing, "pods") > 1)
         row("Sizing",
-            "%.1f requests a minute would be late on %.0f pods, and %.1f on %.0f; a late one counts as %.0f "
+            "%.1f requests a minute would be late on %.0f pod%s, and %.1f on %.0f; a late one counts as %.0f "
             "pod-seconds",
             number(sizing, "latePerMinuteOnOneFewer"), number(sizing, "pods") - 1,
-            number(sizing, "latePerMinute"), number(sizing, "pods"), number(sizing, "podSecondsPerLate"));
+            number(sizing, "pods") == 2 ? "" : "s", number(sizing, "latePerMinute"), number(sizing, "pods"),
+            number(sizing, "podSecondsPerLate"));
     cJSON_ArrayForEach (burst, JSON_AT(goal, "periodicBursts"))
         row("Bursts", "every %s, for %.0f pods; the next is due at %s", text(burst, "period"),
             number(burst, "pods"), text(burst, "next"));

@@ -143,7 +143,7 @@ static void read_pods(struct reader *reader, struct goal_model *model, bool trus
 {
     struct timing *timing = &model->timing;
     struct serving *serving = &model->serving;
-    double pair[2];
+    double pair[2] = {0};
 
     if (read_groups(reader, "start", pair, 2, 1))
         *timing = (struct timing){.start = pair[0], .start_deviation = pair[1], .starts = TIMED_PODS};
@@ -206,9 +206,9 @@ static void read_pauses(struct reader *reader, struct pauses *pauses, bool trust
                              (struct gap_cluster){(float)gap[0], (float)gap[1], (float)(gap[2] * gap[2]), 0});
     }
     count = read_groups(reader, trusted ? "openings" : "opening", numbers, 1, OPENINGS + 1);
-    for (; pauses->openings < count - 1; pauses->openings++) {
+    for (int i = 1; i < count; i++) {
         pauses->opening_requests = numbers[0];
-        pauses->opening_slots[pauses->openings] = (float)numbers[pauses->openings + 1];
+        pauses->opening_slots[pauses->openings++] = (float)numbers[i];
     }
 }
 

@@ -38,7 +38,8 @@ static void resolve_target(struct settings *settings, const struct setting_value
                                           : SET_CONCURRENCY_TARGET_DEFAULT]
                              .number;
     settings->capacity_is_container =
-        !rps && container_concurrency > 0 && (!annotated || settings->capacity > container_concurrency);
+        !rps && container_concurrency > 0 &&
+        (!annotated || has_wait_goal(settings) || settings->capacity > container_concurrency);
     if (settings->capacity_is_container)
         settings->capacity = container_concurrency;
 

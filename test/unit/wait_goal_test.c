@@ -73,12 +73,23 @@ TEST(the_annotations_that_a_goal_makes_idle_are_named)
     cluster_settings_free(cluster);
 }
 
+TEST(a_target_beside_a_container_concurrency_has_no_effect)
+{
+    struct cluster_settings *cluster = cluster_settings_new();
+    struct settings settings;
+
+    settings_resolve(&settings, cluster, PAIRS({A "wait-goal", "p99 < 1s"}, {A "target", "2"}), 4);
+    assert_float_equal(settings.capacity, 4, 0);
+    cluster_settings_free(cluster);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(goals_as_people_type_them),
         cmocka_unit_test(what_is_unclear_or_out_of_range_is_refused),
         cmocka_unit_test(the_annotations_that_a_goal_makes_idle_are_named),
+        cmocka_unit_test(a_target_beside_a_container_concurrency_has_no_effect),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
