@@ -36,6 +36,7 @@ struct adviser {
     struct scenario scenario; /* of the present settings */
     struct traffic traffic;
     struct rehearsal rehearsal;
+    double stuck_pod_hours;
     float *pods; /* of the best play so far, for each step */
 };
 
@@ -71,8 +72,13 @@ static struct assignments changes_for(const struct adviser *adviser, const struc
         recipe->utilization > 0 && adviser->scenario.container_concurrency > 0 &&
         !(adviser->present.declared && fabs(100 * now->target / now->capacity - recipe->utilization) < 0.5);
 
+    /* The play has one queue. Without the activator each pod is one, and the goal takes far more of them. */
+    bool splits_queue = adviser->scenario.container_concurrency > 0 && now->burst_capacity >= 0 &&
+                        now->sources[SET_BURST_CAPACITY] >= FROM_ANNOTATION;
+
     change(&changes, adviser, SET_WAIT_GOAL, !options->stock && !same_goal,
            wait_goal_format(options->goal).text);
+    change(&changes, adviser, SET_BURST_CAPACITY, !options->stock && splits_queue, "-1");
     change(&changes, adviser, SET_TARGET_UTILIZATION, resizes, utilization);
     change(&changes, adviser, SET_MIN_SCALE, now->min_scale != recipe->min_scale, minimum);
     change(&changes, adviser, SET_SCALE_DOWN_DELAY, now->scale_down_delay != (msec)delay.number,
@@ -207,6 +213,9 @@ static void put_remark(struct buf *out, const struct adviser *adviser)
         buf_puts(out, "It had no request. Without a pod, its next one waits for a cold start.");
     else if (advice->verdict == VERDICT_NO_GAIN && advice->changes.count == 0)
         buf_puts(out, "It has these settings already.");
+    if (adviser->stuck_pod_hours > LEAST_CHANGE * advice->before.pod_hours)
+        buf_printf(out, "%sAnother %.1f pod-hours are left out, of pods that did not get ready.",
+                   out->length > 0 ? " " : "", adviser->stuck_pod_hours);
 }
 
 static void draw_plot(struct plot *plot, const struct adviser *adviser)
@@ -264,6 +273,8 @@ static bool find_changes(struct adviser *adviser, struct err *err)
 
     if (unplayable)
         return err_set(err, "it has the setting %s, which only kpad replay plays", unplayable);
+    if (adviser->stuck_pod_hours > adviser->advice->before.pod_hours)
+        return err_set(err, "most of its pods did not get ready; they may crash, or lack a node or an image");
     if (adviser->rehearsal.reel.count == 0 ||
         pod_hours_unplayed(adviser) > adviser->advice->before.pod_hours / 2)
         return err_set(err, "Prometheus has its pods, but mostly not its load");
@@ -280,6 +291,8 @@ static void prepare_rehearsal(struct adviser *adviser, double work)
     rehearsal_init(&adviser->rehearsal, adviser->timeline, &adviser->traffic, adviser->options->goal.within,
                    work);
     adviser->advice->before = rehearse_recorded(&adviser->rehearsal, &adviser->scenario);
+    /* No setting mends them, and one without a node costs nothing, so they are no saving. */
+    adviser->advice->before.pod_hours -= adviser->stuck_pod_hours;
 }
 
 /* A goal sleeps through the long gaps that it has learned, and a sample cuts those up. Such a Service is
@@ -304,6 +317,7 @@ void advise(struct advice *advice, const struct timeline *timeline, const struct
     struct err err;
 
     present_init(&adviser.present, options->manifests, advice->namespace, advice->name, timeline);
+    adviser.stuck_pod_hours = timeline_stuck_pod_hours(timeline);
     advice->gpus = footprint_gpus(adviser.present.workload.footprint);
     source->stock = options->stock;
     source->stop_time = STOP_TIME;

@@ -45,6 +45,27 @@ bool timeline_was_cold(const struct timeline *timeline, size_t step, int32_t sec
     return false;
 }
 
+static double starting_pods(const struct timeline *timeline, size_t step)
+{
+    return timeline_at(timeline, COLUMN_NOT_READY, step) - timeline_at(timeline, COLUMN_TERMINATING, step);
+}
+
+/* The fewest that were starting throughout the last 20 minutes have been so for all that time. */
+double timeline_stuck_pod_hours(const struct timeline *timeline)
+{
+    size_t patience = (size_t)(LONGEST_START_SECONDS / timeline->step);
+    double sum = 0;
+
+    for (size_t i = patience; i < timeline->count; i++) {
+        double stuck = or_zero(starting_pods(timeline, i));
+
+        for (size_t back = 1; back <= patience && stuck > 0; back++)
+            stuck = fmin(stuck, or_zero(starting_pods(timeline, i - back)));
+        sum += fmax(0, stuck);
+    }
+    return sum * timeline->step / in_seconds(HOUR);
+}
+
 /* A start is often shorter than a step, but the chance that a sample catches it is in proportion to its
  * length. If 40 pods got ready, and samples 30 s apart caught 12 starting, each took 12 * 30 / 40 = 9 s. */
 msec timeline_start_time(const struct timeline *timeline)
@@ -54,8 +75,7 @@ msec timeline_start_time(const struct timeline *timeline)
 
     for (size_t i = 0; i < timeline->count; i++) {
         double gained = timeline_at(timeline, COLUMN_READY, i) - timeline_at(timeline, COLUMN_READY, i - 1);
-        double starting =
-            timeline_at(timeline, COLUMN_NOT_READY, i) - timeline_at(timeline, COLUMN_TERMINATING, i);
+        double starting = starting_pods(timeline, i);
 
         if (gained > 0 && (int64_t)steps_lately * timeline->step <= LONGEST_START_SECONDS) {
             started += gained;

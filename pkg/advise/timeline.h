@@ -49,6 +49,8 @@ static inline double or_zero(double sample)
 double timeline_pods(const struct timeline *timeline, size_t step);
 /* Whether no pod was ready at the end of this step, or at some time in that many seconds before. */
 bool timeline_was_cold(const struct timeline *timeline, size_t step, int32_t seconds);
+/* Of pods that were still not ready after the longest start: they crash, or have no node or no image. */
+double timeline_stuck_pod_hours(const struct timeline *timeline);
 /* How long pods took to get ready, or 0 if too few were seen starting. */
 msec timeline_start_time(const struct timeline *timeline);
 /* The ready pods below which the Service hardly ever went, as if that were its min-scale. */

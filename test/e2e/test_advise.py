@@ -165,10 +165,11 @@ def test_manifests_give_settings_and_gpus(archive, tmp_path):
 def test_a_kubeconfig_gives_them_too(archive, cluster):
     cluster.configure(scale_down_delay="15m")
     containers = [{"name": "shop", "image": "example.com/shop", "resources": {"limits": {"nvidia.com/gpu": "2"}}}]
-    cluster.service("floored").deploy(scaling(min_scale=6), wait=False, containerConcurrency=20, containers=containers)
+    settings = scaling(min_scale=6, target_burst_capacity=0)
+    cluster.service("floored").deploy(settings, wait=False, containerConcurrency=20, containers=containers)
     floored = report(archive, "-n", "default", "--kubeconfig", cluster.plane.kubeconfig)["services"][0]
     assert (floored["gpusPerPod"], floored["basis"]["podConcurrency"]) == (2, 20)
-    assert floored["annotations"] == GOAL | NO_MINIMUM | scaling(scale_down_delay="0s")
+    assert floored["annotations"] == GOAL | NO_MINIMUM | scaling(scale_down_delay="0s", target_burst_capacity=-1)
 
 
 class Page(HTMLParser):

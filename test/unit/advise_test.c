@@ -311,6 +311,30 @@ TEST(without_its_load_a_service_saves_nothing)
     assert_changes(&advice, "");
 }
 
+static struct advice advice_with_stuck(double ready, double stuck)
+{
+    struct timeline timeline = steady(ready, 1, 7);
+
+    FILL(&timeline, COLUMN_NOT_READY, stuck, stuck + 1);
+    FILL(&timeline, COLUMN_TERMINATING, 0);
+    return advice_for(timeline, (struct advice_options){.work = 1});
+}
+
+TEST(pods_that_never_get_ready_are_no_saving)
+{
+    struct advice advice = advice_with_stuck(5, 3);
+
+    /* Those that come and go count, and the others for their first 20 minutes. */
+    assert_about(advice.before.pod_hours, 30 + 3 + 1);
+    assert_non_null(strstr(buf_text(&advice.remark), "Another 17.0 pod-hours"));
+    advice_free(&advice);
+
+    advice = advice_with_stuck(0, 3);
+    assert_int_equal(advice.verdict, VERDICT_NOT_PLAYED);
+    assert_non_null(strstr(buf_text(&advice.remark), "did not get ready"));
+    assert_changes(&advice, "");
+}
+
 TEST(amounts_read_well_at_any_size)
 {
     static const struct {
@@ -344,6 +368,7 @@ int main(void)
         cmocka_unit_test(a_great_rate_is_bundled_without_a_change_in_its_pods),
         cmocka_unit_test(a_timer_is_played_in_full_however_little_work_is_allowed),
         cmocka_unit_test(without_its_load_a_service_saves_nothing),
+        cmocka_unit_test(pods_that_never_get_ready_are_no_saving),
         cmocka_unit_test(amounts_read_well_at_any_size),
     };
 
