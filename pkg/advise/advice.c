@@ -151,6 +151,18 @@ static bool try_recipes(struct adviser *adviser, const struct recipe *recipes, s
     return adviser->pods;
 }
 
+/* The play is of one revision. Each further one that ran, for a split, a tag or a deploy, still needs a pod.
+ */
+static double pod_hours_of_siblings(const struct adviser *adviser)
+{
+    double pods = 0;
+
+    for (size_t i = 0; i < adviser->timeline->count; i++)
+        if (!isnan(adviser->traffic.arrivals[i]))
+            pods += or_zero(timeline_at(adviser->timeline, COLUMN_SIBLINGS, i));
+    return pods * adviser->timeline->step / in_seconds(HOUR);
+}
+
 /* Where the load is unknown, the pods stay as they were. */
 static double pod_hours_unplayed(const struct adviser *adviser)
 {
@@ -338,7 +350,7 @@ void advise(struct advice *advice, const struct timeline *timeline, const struct
     }
     advice->basis = basis_of(&adviser, seen_start_time > 0);
     if (played) {
-        advice->after.pod_hours += pod_hours_unplayed(&adviser);
+        advice->after.pod_hours += pod_hours_unplayed(&adviser) + pod_hours_of_siblings(&adviser);
         advice->verdict = judge(&adviser);
         put_remark(&advice->remark, &adviser);
     } else {

@@ -53,6 +53,13 @@ static bool read_gauge(struct fetch *fetch, enum column column)
                        xasprintf("sum(max by (%s) (%s%s))", fetch->naming->revision, gauge, fetch->selector));
 }
 
+static bool read_siblings(struct fetch *fetch)
+{
+    return read_column(fetch, COLUMN_SIBLINGS,
+                       xasprintf("count(max by (%s) (%s%s) > 0) - 1 > 0", fetch->naming->revision,
+                                 fetch->naming->gauges[COLUMN_READY], fetch->selector));
+}
+
 /* Plain differences, since increase() would smear a single request over several steps. A counter that began
  * again is left out for that step. `rival` is a metric whose owners show this counter too, or NULL. */
 static bool read_counter(struct fetch *fetch, enum column column, const char *counter, const char *rival)
@@ -114,7 +121,7 @@ static bool read_naming(struct fetch *fetch)
            read_counter(fetch, COLUMN_ANSWERS, naming->queue_proxy.count, NULL) &&
            (fetch->timeline->request_time > 0 ||
             read_counter(fetch, COLUMN_ANSWER_SECONDS, naming->activator.sum, NULL)) &&
-           read_target(fetch);
+           read_siblings(fetch) && read_target(fetch);
 }
 
 bool timeline_fetch(struct timeline *timeline, struct prometheus *prometheus, const struct survey *survey,

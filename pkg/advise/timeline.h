@@ -16,6 +16,7 @@ enum column {
     COLUMN_RPS_PANIC,
     COLUMN_ANSWERS,        /* requests that ended during the step */
     COLUMN_ANSWER_SECONDS, /* how long those took in all, as the activator saw it: with their waits */
+    COLUMN_SIBLINGS,       /* revisions with a ready pod, less the first; no sample for none */
     COLUMN_COUNT,
 };
 

@@ -108,6 +108,13 @@ def test_revisions_add_up_across_an_upgrade_and_replicas_do_not(archive):
     assert (basis["requests"], basis["requestSeconds"], basis["podConcurrency"]) == approx((14400, 0.5, 10), rel=0.01)
 
 
+def test_revisions_that_run_side_by_side_cannot_share_a_pod(archive):
+    for revision in (1, 2, 3):
+        archive.record(even("shop", 1, 0.3, namespace="split", revision=revision))
+    shop = only(archive, "split")
+    assert (shop["verdict"], shop["podHours"]) == ("noGain", 6) and shop["advisedPodHours"] == approx(6, rel=0.1)
+
+
 def test_a_gap_counts_for_nothing_and_a_deleted_revision_ends_at_once(archive):
     archive.record(even("shop", 4, 1, HOUR // 2, namespace="gap", ends=SPAN - HOUR // 2))
     archive.record(even("shop", 4, 1, HOUR // 2, namespace="gap", revision=2))
