@@ -29,8 +29,8 @@ static bool read_settings(struct advise_options *options, struct err *err)
     manifests_review(manifests, stderr);
     if (manifests->files && !manifests->workloads && manifests->config_maps == 0)
         return err_set(err, "the files contain no Knative Service, and no " CONFIG_AUTOSCALER);
-    return !options->kubeconfig ||
-           manifests_add_cluster(manifests, options->kubeconfig, options->namespace, err);
+    return !(options->kube.kubeconfig || options->kube.context) ||
+           manifests_add_cluster(manifests, &options->kube, options->namespace, err);
 }
 
 static bool read_and_play(struct cluster_advice *cluster, struct survey *survey,

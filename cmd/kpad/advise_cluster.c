@@ -42,11 +42,10 @@ static void take_config(void *arg, const cJSON *config_map)
     manifests->autoscaler_config = pairs_from_json(&manifests->arena, JSON_AT(config_map, "data"), NULL);
 }
 
-bool manifests_add_cluster(struct manifests *manifests, const char *kubeconfig, const char *namespace,
-                           struct err *err)
+bool manifests_add_cluster(struct manifests *manifests, const struct kube_options *options,
+                           const char *namespace, struct err *err)
 {
-    struct kube *kube =
-        session_open(&(struct kube_options){.kubeconfig = kubeconfig, .read_only = true}, err);
+    struct kube *kube = session_open(options, err);
     struct kube_selection services = {.resource = &RESOURCES[KIND_SERVICE], .namespace = namespace};
     struct kube_selection config = {.resource = &RESOURCES[KIND_CONFIG_MAP],
                                     .namespace = env_or("SYSTEM_NAMESPACE", "knative-serving"),

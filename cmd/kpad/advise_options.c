@@ -32,6 +32,7 @@ static const char HELP[] =
     "The Services:\n"
     "  -f, --filename PATH      take their settings and GPUs from manifests; may be repeated\n"
     "  --kubeconfig FILE        or from this cluster\n"
+    "  --context NAME           or from this context of that or of your usual kubeconfig\n"
     "  --start-time DURATION    how long every pod takes to get ready (default: as its history shows)\n"
     "  --request-time DURATION  how long a request takes, where the history does not show it (default: 1s)\n"
     "\n"
@@ -56,6 +57,7 @@ enum {
     FLAG_UNTIL,
     FLAG_LABEL,
     FLAG_KUBECONFIG,
+    FLAG_CONTEXT,
     FLAG_START_TIME,
     FLAG_REQUEST_TIME,
     FLAG_GOAL,
@@ -78,6 +80,7 @@ static const struct option FLAGS[] = {
     {"label", required_argument, NULL, FLAG_LABEL},
     {"filename", required_argument, NULL, 'f'},
     {"kubeconfig", required_argument, NULL, FLAG_KUBECONFIG},
+    {"context", required_argument, NULL, FLAG_CONTEXT},
     {"start-time", required_argument, NULL, FLAG_START_TIME},
     {"request-time", required_argument, NULL, FLAG_REQUEST_TIME},
     {"goal", required_argument, NULL, FLAG_GOAL},
@@ -248,7 +251,9 @@ static bool read_flag(struct advise_options *options, struct span *span, int fla
     case 'f':
         return manifests_read(&options->manifests, text, err);
     case FLAG_KUBECONFIG:
-        return (options->kubeconfig = text);
+        return (options->kube.kubeconfig = text);
+    case FLAG_CONTEXT:
+        return (options->kube.context = text);
     case FLAG_START_TIME:
         return read_duration(&options->advice.start_time, text, 1, HOUR, "1ms to 1h, such as 20s", err);
     case FLAG_REQUEST_TIME:
@@ -289,6 +294,7 @@ bool advise_options_read(struct advise_options *options, int argc, char **argv, 
     struct err err;
 
     *status = EXIT_SUCCESS;
+    options->kube.read_only = true;
     options->advice.request_time = SECOND;
     wait_goal_parse(DEFAULT_GOAL, &options->advice.goal);
     for (int flag;

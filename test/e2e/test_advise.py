@@ -177,6 +177,7 @@ def test_a_kubeconfig_gives_them_too(archive, cluster):
     floored = report(archive, "-n", "default", "--kubeconfig", cluster.plane.kubeconfig)["services"][0]
     assert (floored["gpusPerPod"], floored["basis"]["podConcurrency"]) == (2, 20)
     assert floored["annotations"] == GOAL | NO_MINIMUM | scaling(scale_down_delay="0s", target_burst_capacity=-1)
+    assert "elsewhere" in run(archive, "--kubeconfig", cluster.plane.kubeconfig, "--context", "elsewhere").stderr
 
 
 class Page(HTMLParser):
