@@ -177,6 +177,18 @@ static void keep_newest(cJSON *revisions)
         cJSON_ReplaceItemInObject(newest, "retired", cJSON_CreateFalse());
 }
 
+/* Knative makes no PodAutoscaler for a revision whose image it cannot find. */
+static bool check_found(const struct inquiry *inquiry, struct err *err)
+{
+    const cJSON *route;
+
+    cJSON_ArrayForEach (route, inquiry->routes)
+        if (!inquiry->revisions->child && streq(name_of(route), inquiry->name))
+            return err_set(err, "no revision of %s has a PodAutoscaler yet; kubectl get revisions says why",
+                           inquiry->name);
+    return true;
+}
+
 cJSON *explain_from_objects(struct kube *kube, const char *namespace, const char *name, struct err *err)
 {
     cJSON *answer = cJSON_CreateObject();
@@ -187,7 +199,7 @@ cJSON *explain_from_objects(struct kube *kube, const char *namespace, const char
         .resource = &EVENTS, .namespace = namespace, .field_selector = "involvedObject.kind=PodAutoscaler"};
     bool ok = session_list(kube, routes, take_route, &inquiry, err) &&
               session_list(kube, autoscalers, take_autoscaler, &inquiry, err) &&
-              session_list(kube, events, take_event, &inquiry, err);
+              session_list(kube, events, take_event, &inquiry, err) && check_found(&inquiry, err);
 
     if (*name)
         keep_newest(inquiry.revisions);

@@ -251,7 +251,7 @@ static void print_conditions(const cJSON *conditions)
 
 static const char *why_no_reason(const cJSON *revision)
 {
-    return flag(revision, "managed") ? "kpad has stored no reason; another autoscaler may be running"
+    return flag(revision, "managed") ? "no reason is stored yet; kpad stores one with its next change"
                                      : "its class belongs to another autoscaler";
 }
 
