@@ -56,7 +56,7 @@ def test_a_team_learns_the_count_the_reason_and_what_was_ignored(cluster, kpad, 
     eventually(lambda: old.name not in explain("-n", "default", "shop").stdout, "the old revision to be left out")
     assert old.name in explain(f"default/{old.name}").stdout and "max-scale" in explain().stdout
     assert "no revision, Service or Route called cart" in explain("cart").stderr
-    cluster.kube.create(ROUTE.new("cart", "default"))
+    cluster.kube.create(ROUTE.new("cart", "default", spec={"traffic": []}))
     assert "no revision of cart has a PodAutoscaler" in explain("cart").stderr
     assert "the role view" in explain("-n", SYSTEM, "shop").stderr
     assert "in its pod" in explain("--waste").stderr
