@@ -68,6 +68,7 @@ static const struct field {
     {LOAD, COUNT, "pods", AT(load.pods)},
     {LOAD, AMOUNT, "slots", AT(load.slots)},
     {LOAD, AMOUNT, "uncovered", IF_SET(load.uncovered)},
+    {LOAD, AMOUNT, "podRps", IF_SET(load.pod_rps)},
     {ROOM, REFUSAL, "refusal", AT(room.refusal)},
     {ROOM, COUNT, "pods", AT(room.pods)},
     {ROOM, COUNT, "needs", AT(room.needs)},

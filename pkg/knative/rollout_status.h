@@ -52,6 +52,7 @@ struct published_load {
     int32_t pods;     /* that the load asks for */
     double slots;     /* the requests that those pods take at once; 0 if that is not known */
     double uncovered; /* the fraction of the work for which it has no ready pods */
+    double pod_rps;   /* the most that its signals let one pod get, since more made a queue; or 0 */
 };
 
 enum refusal { REFUSAL_NONE, REFUSAL_QUOTA, REFUSAL_NODES, REFUSAL_COUNT };

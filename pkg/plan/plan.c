@@ -164,6 +164,7 @@ struct view plan_view(const struct facts *facts)
         asking.pool.pool = NULL;
     apply_limits(&greedy, &asking);
     view.most_pods = greedy.replicas;
+    view.siblings_pod_rps = facts->rollout.siblings_pod_rps;
     view.never_sleeps =
         floor_of_revision(facts).applies || floor_of_service(facts).applies || floor_of_one(facts).applies;
     return view;

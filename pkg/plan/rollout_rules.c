@@ -2,6 +2,7 @@
 
 #include "rollout/budget.h"
 #include "rollout/room.h"
+#include "tracker/signal_set.h"
 
 /* queue-proxy keeps a removed pod for this long. */
 #define DRAIN_TIME (30 * SECOND)
@@ -25,6 +26,7 @@ void rollout_follow(struct facts *facts)
     in->service_min = facts->routes.min.pods;
     in->pin = facts->routes.pin.route ? facts->routes.pin.pods : NO_BOUND;
     in->demand = &facts->measured.demand;
+    in->pod_rps = signal_set_pod_rps(facts->measured.signals);
     in->load_unknown = facts->measured.load_unknown;
     in->load_ended = facts->now.mono > in->demand->last_load + DECISION_PERIOD;
     facts->rollout = rollout_step(in);

@@ -85,5 +85,6 @@ void put_saturation(struct buf *out, const struct ruling *ruling)
     const struct signal_state *signal = first_to_saturate(ruling->facts);
 
     buf_printf(out, "%s passed its target before, so a pod gets at most %.3g of %.3g requests a second",
-               signal->spec->name, signal->saturation.limit, signal->saturation.rate);
+               signal->saturation.inherited ? "another revision's signal" : signal->spec->name,
+               signal->saturation.limit, signal->saturation.rate);
 }

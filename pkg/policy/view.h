@@ -14,4 +14,5 @@ struct view {
     bool networked; /* the ServerlessService has its Services */
     bool proxy;     /* it asks for the activator in the path */
     msec request_timeout;
+    double siblings_pod_rps; /* the most that a sibling's signals let one pod get; or 0 */
 };

@@ -45,6 +45,7 @@ struct rollout_input {
     int32_t pods_to_start;    /* that its own settings ask for before it is Ready */
     int32_t service_min, pin; /* its shares of them; 0 and NO_BOUND for none */
     const struct demand *demand;
+    double pod_rps;                /* as in its published load */
     bool load_unknown, load_ended; /* ended: the last samples had none */
 };
 

@@ -313,6 +313,7 @@ struct rollout_outcome rollout_step(const struct rollout_input *in)
                                                  step != STEP_SETTLING && !overtaken,
         .lost = step == STEP_FAILED && share_due(own) > 0 && is_overdue(in, &rollout),
         .abandoned = step == STEP_FAILED && share_due(own) == 0,
+        .siblings_pod_rps = siblings_pod_rps(in),
         .standby = standby,
     };
 }

@@ -13,6 +13,7 @@ struct rollout_outcome {
     bool delays_start;            /* it must not become Ready yet */
     bool lost;                    /* a budgeted rollout has failed, and cannot succeed any more */
     bool abandoned;               /* the Route has turned away from a budgeted rollout */
+    double siblings_pod_rps;      /* the largest that one of them has published, or 0 */
     struct standby_outcome standby;
 };
 

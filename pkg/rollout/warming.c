@@ -48,6 +48,10 @@ struct published_load present_load(const struct rollout_input *in)
     if (!by_rps && work < load.of[SIGNAL_CONCURRENCY])
         pods = fmin(pods, fmax(own->ready, ceil(pods * work / load.of[SIGNAL_CONCURRENCY])));
 
+    /* An empty queue asks for no pods, but those that keep it empty are needed all the same. */
+    if (in->pod_rps > 0)
+        pods = fmax(pods, MIN(own->ready, pods_for(load.of[SIGNAL_RPS], in->pod_rps)));
+
     /* A panic keeps asking for the pods of its peak, so the target may tell better how many it needs now. */
     double needed =
         settings->signals ? pods : fmin(pods, (by_rps ? load.of[SIGNAL_RPS] : work) / settings->target);
@@ -62,6 +66,7 @@ struct published_load present_load(const struct rollout_input *in)
         .uncovered = own->ready == 0       ? 1
                      : needed > own->ready ? ceil(100 - 100.0 * own->ready / needed) / 100
                                            : 0,
+        .pod_rps = rounded_up(in->pod_rps),
     };
 }
 
@@ -99,9 +104,19 @@ struct published_load load_to_publish(const struct rollout_input *in)
     struct published_load load = present_load(in);
     bool same = stored->given && stored->served == load.served && stored->pods == load.pods &&
                 is_near(stored->concurrency, load.concurrency) && is_near(stored->rps, load.rps) &&
+                is_near(stored->pod_rps, load.pod_rps) &&
                 fabs(stored->uncovered - load.uncovered) <= CHANGE_WORTH_A_WRITE;
 
     return same ? *stored : load;
+}
+
+double siblings_pod_rps(const struct rollout_input *in)
+{
+    double most = 0;
+
+    FOR_EACH_SIBLING (sibling, in)
+        most = fmax(most, sibling->status->load.pod_rps);
+    return most;
 }
 
 /* In pods of the revision that has these settings. */

@@ -10,6 +10,7 @@ struct published_load present_load(const struct rollout_input *in);
 struct published_load load_to_publish(const struct rollout_input *in);
 /* Whether the revision has handed over its pods, and only the tail of its averages would bring them back. */
 bool has_handed_over(const struct rollout_input *in);
+double siblings_pod_rps(const struct rollout_input *in);
 
 /* Load, counted in pods of this revision. */
 struct worth {

@@ -44,13 +44,23 @@ static void learn(struct saturation *saturation)
 {
     const struct overload *overload = &saturation->overload;
     double finished = fmax(overload->arrived - overload->piled_up, fmin(overload->arrived, FEWEST_ANSWERS));
-    bool relapse = saturation->limit > 0 && overload->follows_shrinking;
+    bool relapse = saturation->limit > 0 && !saturation->inherited && overload->follows_shrinking;
 
     /* Otherwise the requests became heavier, not more, and their rate foretells nothing. */
     if (finished <= 0 || !(overload->follows_shrinking || finished < KEEPING_UP * overload->arrived))
         return;
     saturation->limit = HEADROOM * fmax(finished / overload->pod_seconds, saturation->usual);
     saturation->doubling = relapse ? MIN(4 * saturation->doubling, LONGEST_DOUBLING) : FIRST_DOUBLING;
+    saturation->is_queue &= !saturation->inherited;
+    saturation->inherited = false;
+}
+
+/* Or else each deploy would shrink into the overload again, to measure it for itself. */
+static void inherit(struct saturation *saturation, double limit)
+{
+    saturation->limit = limit;
+    saturation->doubling = FIRST_DOUBLING;
+    saturation->is_queue = saturation->inherited = true;
 }
 
 static void age(struct saturation *saturation, double elapsed, double rate)
@@ -79,6 +89,8 @@ void saturation_note(struct saturation *saturation, const struct view *view, str
     int32_t pods = MAX(view->ready, saturation->ready); /* those that left may have worked until now */
     bool measured = fill.sampled && view->ready > 0, over = measured && fill.panic > 1;
 
+    if (saturation->limit == 0 && view->siblings_pod_rps > 0)
+        inherit(saturation, view->siblings_pod_rps);
     age(saturation, (double)(now - since), rate);
     if (view->ready < saturation->ready)
         saturation->shrunk_at = now;

@@ -11,11 +11,12 @@
 
 /* Zeroed, it knows nothing. Rates are in requests a second. */
 struct saturation {
-    double limit;  /* for one pod; 0 until an overload has been measured. It rises as that is forgotten */
-    msec doubling; /* of the limit */
-    double rate;   /* of the whole revision: the stable average, with its dips evened out */
-    double usual;  /* what one pod has carried lately while the signal was below its target */
-    bool is_queue; /* the signal has fallen by much more than the load on each pod */
+    double limit;   /* for one pod; 0 until an overload has been measured. It rises as that is forgotten */
+    msec doubling;  /* of the limit */
+    double rate;    /* of the whole revision: the stable average, with its dips evened out */
+    double usual;   /* what one pod has carried lately while the signal was below its target */
+    bool is_queue;  /* the signal has fallen by much more than the load on each pod */
+    bool inherited; /* the limit is a sibling's */
 
     msec at, shrunk_at;
     int32_t ready;

@@ -200,6 +200,16 @@ double signal_set_queue(const struct signal_set *set)
     return queue;
 }
 
+double signal_set_pod_rps(const struct signal_set *set)
+{
+    double least = INFINITY;
+
+    for (size_t i = 0; set && i < set->list->count; i++)
+        if (set->signals[i].saturation.is_queue)
+            least = fmin(least, set->signals[i].saturation.limit);
+    return isinf(least) ? 0 : least;
+}
+
 double signal_set_load(const struct signal_set *set)
 {
     double load = 0;

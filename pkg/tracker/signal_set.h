@@ -76,6 +76,9 @@ static inline bool is_led_by_signal(const struct signal_set *set)
 
 /* The requests that wait inside the pods, by the signals that count them; or NAN. Accepts NULL. */
 double signal_set_queue(const struct signal_set *set);
+/* The most requests a second that a pod may get, by the signals that have behaved like a queue; or 0. Accepts
+ * NULL. */
+double signal_set_pod_rps(const struct signal_set *set);
 /* The largest stable average among the signals that count, in pods. Accepts NULL. */
 double signal_set_load(const struct signal_set *set);
 /* Appends such as "queue_depth totals 18.2 over a target of 4". */

@@ -345,6 +345,25 @@ TEST(a_revision_is_sized_by_the_work_that_arrives_and_starts_once_it_serves_that
     }
 }
 
+TEST(the_pods_that_keep_a_queue_empty_are_warmed_too)
+{
+    struct sibling siblings[REVISIONS];
+    struct settings settings = warm();
+
+    settings.signals = "waiting=4";
+    deploy(settings, 4, 5);
+
+    struct facts facts = model_facts(&model, 0, siblings);
+
+    assert_int_equal(plan_of(1).replicas, 1);
+    facts.rollout_input.demand = &facts.measured.demand;
+    facts.rollout_input.pod_rps = 1.4;
+    a->status = rollout_step(&facts.rollout_input).status;
+    assert_int_equal(plan_of(1).replicas, 4);
+    facts = model_facts(&model, 1, siblings);
+    assert_float_equal(plan_view(&facts).siblings_pod_rps, 1.4, 0.002);
+}
+
 TEST(a_rollout_that_is_called_off_orders_no_more_pods_while_the_route_settles)
 {
     struct settings settings = within((struct portion){0, false}, (struct portion){1, false});
@@ -488,6 +507,7 @@ int main(void)
         cmocka_unit_test(a_status_of_release_0_2_0_opens_whole),
         cmocka_unit_test(a_revision_is_sized_by_the_work_that_arrives_and_starts_once_it_serves_that_as_well),
         cmocka_unit_test(a_rollout_that_is_called_off_orders_no_more_pods_while_the_route_settles),
+        cmocka_unit_test(the_pods_that_keep_a_queue_empty_are_warmed_too),
         cmocka_unit_test(a_budget_keeps_no_traffic_on_a_dead_revision),
         cmocka_unit_test(a_blocked_rollout_names_what_would_do_and_goes_on_when_the_load_falls),
         cmocka_unit_test(no_pods_are_traded_in_turns_under_a_knative_that_does_not_wait),

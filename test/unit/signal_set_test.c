@@ -314,6 +314,29 @@ TEST(a_settled_queue_follows_a_falling_load_and_outlasts_a_stall)
     assert_int_equal(serve(&server, 0, 130, false).fewest, 1);
 }
 
+TEST(a_new_revision_does_not_shrink_into_the_queue_that_its_sibling_found)
+{
+    struct server server = {.start_seconds = 60, .seed = {7, 8, 9}};
+
+    s.max_scale = 12;
+    serve(&server, 4.5, 1200, false);
+
+    double limit = signal_set_pod_rps(tracker_signals(tracker));
+    int32_t pods = f.replicas;
+
+    end(NULL);
+    begin(NULL);
+    f.replicas = f.ready = pods;
+    f.rollout = (struct rollout_outcome){.floor = pods, .siblings_pod_rps = limit};
+    serve(&server, 4.5, 60, false);
+    f.rollout = (struct rollout_outcome){0};
+
+    struct outcome after = serve(&server, 4.5, 1200, false);
+
+    assert_true(after.fewest >= 3 && after.most <= 5);
+    assert_string_equal(rule_name(plan.rule, &f), "signal-saturation");
+}
+
 TEST(a_signal_that_rose_without_more_requests_is_not_remembered)
 {
     PLAY(130, .concurrency = 4, .rps = 4, .totals = {0.5}, .replicas = 1);
@@ -351,6 +374,7 @@ int main(void)
         CASE(a_signal_that_follows_the_load_is_followed_down_at_once),
         CASE(a_queue_settles_on_the_pods_that_the_load_needs),
         CASE(a_settled_queue_follows_a_falling_load_and_outlasts_a_stall),
+        CASE(a_new_revision_does_not_shrink_into_the_queue_that_its_sibling_found),
         CASE(a_signal_that_rose_without_more_requests_is_not_remembered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
