@@ -39,31 +39,33 @@ struct old_side budget_old_side(const struct rollout_input *in)
     return old_side_of(in, in->own);
 }
 
-static int32_t pods_to_replace(const struct rollout_input *in, const struct rollout *rollout)
+static int32_t pods_to_replace(const struct rollout_input *in, const struct rollout *rollout,
+                               const struct sibling *sibling)
 {
-    int32_t pods = 0;
+    bool replaced = sibling != in->own && is_old(sibling) && (sibling->percent > 0 || has_moved(in, rollout));
 
-    FOR_EACH_SIBLING (sibling, in)
-        if (is_old(sibling) && (sibling->percent > 0 || has_moved(in, rollout)))
-            pods += MIN(sibling->placed, sibling->replicas);
-    return pods;
+    return replaced ? MIN(sibling->placed, sibling->replicas) : 0;
 }
 
 /* The size is the pods that serve now. An unfinished rollout has already added or removed some, so its size
- * is taken over. */
+ * is taken over. Beside a failed one the others may have grown, but its own pods are still its surge. */
 static void begin_budget(struct rollout *rollout, const struct rollout_input *in)
 {
     struct budget *budget = &rollout->budget;
-    int32_t old = pods_to_replace(in, rollout), own = rollout->from > 0 ? in->own->placed : 0;
+    int32_t old = 0, own = rollout->from > 0 ? in->own->placed : 0;
 
+    FOR_EACH_SIBLING (sibling, in)
+        old += pods_to_replace(in, rollout, sibling);
     if (old == 0)
         return;
     budget->size = old + own;
-    FOR_EACH_SIBLING (sibling, in) {
+    for (const struct sibling *sibling = in->siblings; sibling < in->siblings + in->count; sibling++) {
         const struct rollout *earlier = &sibling->status->rollout;
+        int32_t others = budget->size - pods_to_replace(in, rollout, sibling);
 
-        if (earlier->budget.size > 0 && earlier->step != STEP_SETTLING)
-            budget->size = MAX(earlier->budget.size, earlier->step == STEP_FAILED ? budget->size : 0);
+        if (earlier->budget.size > 0 && earlier->step != STEP_SETTLING &&
+            (sibling != in->own || earlier->step != STEP_BLOCKED))
+            budget->size = MAX(earlier->budget.size, earlier->step == STEP_FAILED ? others : 0);
     }
     budget->old_pods = MAX(1, budget->size - own);
 }

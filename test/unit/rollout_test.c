@@ -204,6 +204,27 @@ TEST(the_next_rollout_takes_over_the_size_of_an_unfinished_one)
     assert_int_equal(model.stored.revisions[2].status.rollout.budget.size, 6);
 }
 
+TEST(the_surge_of_a_rollout_that_was_left_behind_is_no_part_of_the_size)
+{
+    struct settings settings = within((struct portion){2, false}, (struct portion){0, false});
+
+    deploy(settings, 6, 1);
+    b->replicas = b->ready = 2;
+    b->status.rollout.step = STEP_FAILED;
+    a->percent = 90, b->percent = 10;
+    model_deploy(&model, 2, settings, false);
+    store(2);
+    assert_int_equal(model.stored.revisions[2].status.rollout.budget.size, 6);
+
+    /* Knative goes on moving traffic to it until the newest is Ready, and each step begins a rollout. */
+    b->status.rollout.step = STEP_WARMING;
+    b->status.percent = 10;
+    a->percent = 80, b->percent = 20;
+    model.stored.revisions[2].status = NO_ROLLOUT_STATUS;
+    store(1);
+    assert_int_equal(b->status.rollout.budget.size, 6);
+}
+
 TEST(a_first_pod_that_finds_no_place_fails_the_budget)
 {
     deploy(within((struct portion){2, false}, (struct portion){1, false}), 4, 40);
@@ -499,6 +520,7 @@ int main(void)
         cmocka_unit_test(the_first_step_of_a_budget_is_a_deployments),
         cmocka_unit_test(a_budget_grows_with_more_requests_and_not_with_a_queue),
         cmocka_unit_test(the_next_rollout_takes_over_the_size_of_an_unfinished_one),
+        cmocka_unit_test(the_surge_of_a_rollout_that_was_left_behind_is_no_part_of_the_size),
         cmocka_unit_test(a_first_pod_that_finds_no_place_fails_the_budget),
         cmocka_unit_test(a_pod_that_waits_for_the_only_gpu_has_not_failed),
         cmocka_unit_test(a_quota_that_stays_too_small_is_tried_less_and_less_often),
