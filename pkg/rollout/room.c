@@ -73,13 +73,16 @@ static bool fails_revision(const struct rollout_input *in, enum refusal refusal)
 }
 
 /* Ordering the refused pods again makes the Revision not Ready for a moment, so it waits until the Route has
- * moved, and until the old pods have left. */
+ * moved, and until the old pods have left. But no traffic moves while a budget lacks the room for that. */
 static bool may_try_again(const struct rollout_input *in, const struct room *room)
 {
+    const struct budget *budget = &in->own->status->rollout.budget;
+    bool cannot_switch = !in->started && room->pods < budget->new_needs + budget->old_needs;
+
     FOR_EACH_SIBLING (sibling, in)
         if (!sibling->named && pods_held(sibling) > 0)
             return in->now >= room->retry + LONGEST_RETRY;
-    return in->now >= room->retry && !awaits_traffic(in->own);
+    return in->now >= room->retry && (cannot_switch || !awaits_traffic(in->own));
 }
 
 int32_t room_for_own_pods(const struct rollout_input *in)

@@ -290,6 +290,28 @@ TEST(a_crash_loop_that_passes_only_delays_a_rollout)
     }
 }
 
+TEST(a_budget_goes_on_when_its_quota_is_raised)
+{
+    int raised = 0;
+
+    for (int seed = 0; seed < SEEDS; seed++) {
+        struct trial trial;
+
+        begin_trial(&trial, seed);
+        add_budget(&trial);
+        if (trial.model.gradual || trial.model.load == 0 || 2 * trial.fewest_ready <= trial.size + 1)
+            continue;
+        raised++;
+        trial.model.quota = true;
+        trial.model.room = trial.size + 1;
+        deploy(&trial, false);
+        run_for(&trial, 20 * SECOND);
+        trial.model.room = trial.limit;
+        run_until_it_rests_on(&trial, 1, 2 * DEADLINE);
+    }
+    assert_true(raised > 3);
+}
+
 TEST(a_rollout_that_is_replaced_midway_gives_way_to_the_next)
 {
     for (int seed = 0; seed < SEEDS; seed++) {
@@ -364,6 +386,7 @@ int main(void)
             a_budget_that_cannot_keep_its_promise_trades_nothing_until_the_traffic_can_move_gradually),
         cmocka_unit_test(the_old_revision_has_its_pods_while_the_route_cannot_move),
         cmocka_unit_test(a_crash_loop_that_passes_only_delays_a_rollout),
+        cmocka_unit_test(a_budget_goes_on_when_its_quota_is_raised),
         cmocka_unit_test(a_rollout_that_is_replaced_midway_gives_way_to_the_next),
         cmocka_unit_test(a_rollout_that_is_called_off_returns_the_pods),
         cmocka_unit_test(a_warm_revision_has_the_pods_that_fit_before_its_traffic),
