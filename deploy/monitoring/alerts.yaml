@@ -75,6 +75,14 @@ groups:
           summary: >-
             No pod of {{ $labels.k8s_namespace_name }}/{{ $labels.kn_revision_name }} has a value for {{ $labels.signal }},
             so none is removed. The SignalsAvailable condition of its PodAutoscaler says why.
+      - alert: KpadRolloutBlocked
+        expr: max by (k8s_namespace_name, kn_revision_name) (kpad_rollout_blocked) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.k8s_namespace_name }}/{{ $labels.kn_revision_name }} is not being deployed, because its rollout is blocked.
+            kpad explain says what would do.
       - alert: KpadPinWithoutEnd
         # By Service, so that a new revision does not restart the wait.
         expr: max by (k8s_namespace_name, kn_service_name) (kpad_pin_without_end) > 0

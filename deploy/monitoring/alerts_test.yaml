@@ -52,6 +52,7 @@ tests:
       - {series: 'kpad_wait_goal_missed{k8s_namespace_name="default"}', values: 1x60}
       - {series: 'kpad_scaling_limited{k8s_namespace_name="default"}', values: 1x60}
       - {series: 'kpad_signal_missing{signal="depth"}', values: 1x60}
+      - {series: 'kpad_rollout_blocked{k8s_namespace_name="default"}', values: 1x60}
       - {series: 'kpad_pin_without_end{kn_service_name="pinned"}', values: 1x60}
       - {series: 'kpad_pin_without_end{kn_service_name="launch"}', values: 0x60}
     promql_expr_test:
@@ -63,6 +64,7 @@ tests:
           - {labels: '{alertname="KpadWaitGoalMissed"}', value: 1}
           - {labels: '{alertname="KpadScalingLimited"}', value: 1}
           - {labels: '{alertname="KpadSignalMissing"}', value: 1}
+          - {labels: '{alertname="KpadRolloutBlocked"}', value: 1}
           - {labels: '{alertname="KpadPinWithoutEnd"}', value: 1}
 
   - name: a kpad that has gone has no leader, but a handover is no alert

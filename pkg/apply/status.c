@@ -70,6 +70,11 @@ static struct condition active_condition(struct status *status, const struct sna
             .status = TRUTH_FALSE,
             .reason = health->reason,
             .message = "The last wake-up failed. The ActivationHealthy condition has the details."};
+    /* The Event expires, and a blocked rollout may wait for days. Knative copies this to the Revision. */
+    if (activity == ACTIVITY_QUEUED && snapshot->facts.rollout.status.rollout.step == STEP_BLOCKED)
+        return (struct condition){
+            .reason = "RolloutBlocked",
+            .message = "The rollout cannot keep its budget, and waits. kpad explain says what would do."};
     return activity_condition(activity);
 }
 

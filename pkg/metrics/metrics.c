@@ -110,6 +110,7 @@ enum revision_family {
     GOAL_MISSED,
     LIMITED,
     ENDLESS_PIN,
+    BLOCKED,
     CONCURRENCY_STABLE,
     CONCURRENCY_PANIC,
     CONCURRENCY_TARGET,
@@ -168,6 +169,7 @@ static const struct metric_family FAMILIES[FAMILY_COUNT] = {
         OWN(METRIC_GAUGE, "kpad_scaling_limited", "1 while a maximum allows fewer pods than the load needs."),
     [ENDLESS_PIN] = OWN(METRIC_GAUGE, "kpad_pin_without_end",
                         "1 under a pin without an end, and 0 under one with an end."),
+    [BLOCKED] = OWN(METRIC_GAUGE, "kpad_rollout_blocked", "1 while a rollout with a budget is blocked."),
     [CONCURRENCY_STABLE] = STOCK_REAL("kn_revision_concurrency_stable", "kn.revision.concurrency.stable",
                                       "{concurrency}", "Requests in flight, over the stable window."),
     [CONCURRENCY_PANIC] = STOCK_REAL("kn_revision_concurrency_panic", "kn.revision.concurrency.panic",
@@ -213,6 +215,8 @@ static bool has_family(const struct revision_state *state, enum revision_family 
         return gauges->requested > 0;
     if (family == ENDLESS_PIN)
         return gauges->pinned;
+    if (family == BLOCKED)
+        return gauges->budgeted;
     if (family == WASTE)
         return state->waste;
     return family < PER_SIGNAL || tracker_signals(state->tracker);
@@ -234,6 +238,7 @@ static double value_of(const struct gauges *g, enum revision_family family)
         [GOAL_MISSED] = g->goal_missed,
         [LIMITED] = g->limited,
         [ENDLESS_PIN] = g->pinned_for_ever,
+        [BLOCKED] = g->blocked,
         [CONCURRENCY_STABLE] = g->stable,
         [CONCURRENCY_PANIC] = g->panic,
         [CONCURRENCY_TARGET] = g->target,

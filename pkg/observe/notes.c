@@ -34,6 +34,8 @@ void notes_take(const struct snapshot *snapshot)
         .limited = conditions_true(stored, CONDITION_SCALING_LIMITED),
         .pinned = pin->route,
         .pinned_for_ever = pin->ends == NEVER,
+        .budgeted = snapshot->settings.rollout.budgeted,
+        .blocked = snapshot->facts.rollout.status.rollout.step == STEP_BLOCKED,
     };
     if (demand->allowed == 0)
         notes->woken = 0;

@@ -13,6 +13,7 @@ struct gauges {
     enum signal signal;
     bool panicking, goal_missed, limited;
     bool pinned, pinned_for_ever;
+    bool budgeted, blocked; /* of its rollouts */
 };
 
 struct notes {

@@ -184,9 +184,12 @@ def test_a_rollout_that_would_break_its_budget_waits_for_a_rollout_duration(kpad
     assert "rollout-duration" in kpad.explain(new.name).stdout
     new.reaches(0)
     assert old.steps[-1] == max(old.steps) == 4
+    new.autoscaler.shows("Ready", "Unknown", reason="RolloutBlocked")
+    assert kpad.metric("kpad_rollout_blocked", kn_revision_name=new.name) == 1
 
     shop.annotate(serving(rollout_duration="10m"))
     new.reaches(1)
+    new.autoscaler.shows("Active", "Unknown", reason="Queued")
 
 
 def test_the_manuals_canary_goes_from_10_to_100_percent_and_back(plane, kpad, shop):
