@@ -25,6 +25,7 @@ struct demand {
     double stable, panic;                /* the averages of the target's signal */
     struct load stable_load, panic_load; /* and those of every signal */
     msec last_load;                      /* when a sample last had any */
+    double request_length;               /* in seconds, while pods kept up; 0 until that is known */
 
     /* The policy's part. */
     int32_t wanted;     /* for the load, with no limit or floor */

@@ -18,8 +18,8 @@ static double rounded_up(double amount)
 
 /* The concurrency that the arriving requests would have if none of them waited. Pods that are full finish
  * what arrives, less the growth of the queue. If 6 requests arrive each second at 2 slots and the queue grows
- * by 4, the slots finish 2, and the work is 2 x 6 / 2 = 6. Without a ready pod nothing shows how long a
- * request takes. */
+ * by 4, the slots finish 2, and the work is 2 x 6 / 2 = 6. Without a ready pod, a request takes as long
+ * as it did before. */
 static double arriving_work(const struct rollout_input *in, struct load load)
 {
     const struct settings *settings = in->settings;
@@ -29,7 +29,9 @@ static double arriving_work(const struct rollout_input *in, struct load load)
     double growth = 2 * rise / fmax(1, in_seconds(settings->stable_window - settings->panic_window));
     double overload = growth > 0 && rps > 0 ? rps / fmax(rps - growth, rps / MOST_OVERLOAD) : 1;
 
-    if (in->own->ready > 0 && slots == 0)
+    if (in->own->ready == 0)
+        return fmin(load.of[SIGNAL_CONCURRENCY], rps * in->demand->request_length);
+    if (slots == 0)
         return load.of[SIGNAL_CONCURRENCY];
     return fmin(load.of[SIGNAL_CONCURRENCY], slots * overload);
 }

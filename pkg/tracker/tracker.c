@@ -9,6 +9,9 @@
 /* Unready pods state a level that lapses, just as an activator does. */
 #define UNREADY_PODS_SENDER UINT64_MAX
 #define UNREADY_READING_LIFE (3 * SECOND)
+/* Waiting makes requests seem longer, so their length may double only in this time. A shorter one would
+ * follow a real change sooner, and take more of an outage's queue for work. */
+#define LENGTH_DOUBLING (5 * MINUTE)
 
 struct tracker {
     struct tracker_options options;
@@ -17,7 +20,8 @@ struct tracker {
     /* The revision, as last followed. */
     struct settings settings; /* its `signals` may have been freed since: the set has a copy */
     struct view view;
-    msec last_routed; /* or when the tracker began */
+    msec last_routed;  /* or when the tracker began */
+    msec last_podless; /* no pod was ready; likewise */
 
     struct meter meter;
     struct pod_loads pods;
@@ -69,6 +73,7 @@ struct tracker *tracker_new(const struct policy_slot *slot, const struct view *v
         .slot = slot,
         .level_second = NO_SECOND,
         .last_routed = now,
+        .last_podless = now,
         .unready_busy_seen = LONG_AGO,
         .heard = LONG_AGO,
         .pods_seen = LONG_AGO,
@@ -267,6 +272,18 @@ static void average_all_signals(struct tracker *tracker, msec now)
     }
 }
 
+static void time_requests(struct tracker *tracker, msec now)
+{
+    struct load load = tracker->demand.stable_load;
+    double *length = &tracker->demand.request_length;
+    double most = *length > 0 ? *length * pow(2, (double)tracker->period / LENGTH_DOUBLING) : INFINITY;
+
+    if (tracker->view.ready == 0)
+        tracker->last_podless = now;
+    if (now >= tracker->last_podless + tracker->settings.stable_window && load.of[SIGNAL_RPS] > 0)
+        *length = fmin(most, load.of[SIGNAL_CONCURRENCY] / load.of[SIGNAL_RPS]);
+}
+
 void tracker_decide(struct tracker *tracker, msec now)
 {
     struct demand *demand = &tracker->demand;
@@ -274,6 +291,7 @@ void tracker_decide(struct tracker *tracker, msec now)
     msec period = tracker->period;
 
     average_all_signals(tracker, now);
+    time_requests(tracker, now);
 
     int32_t for_requests = tracker->slot->policy->decide(tracker->slot->state, &view, demand);
     int32_t for_signals = signal_set_decide(tracker->signals, &view, tracker->series, demand);

@@ -366,6 +366,34 @@ TEST(a_revision_is_sized_by_the_work_that_arrives_and_starts_once_it_serves_that
     }
 }
 
+TEST(the_fix_for_a_dead_revision_is_sized_by_how_long_requests_took_before)
+{
+    struct sibling siblings[REVISIONS];
+
+    deploy(warm(), 6, 60);
+
+    struct facts facts = model_facts(&model, 0, siblings);
+    struct tracker *tracker = track(&facts, (struct tracker_options){.hears_activators = true});
+
+    /* 30 requests a second take 1.7 s each. Then the pods hang for 20 s, and die. */
+    for (int second = -120; second < 100; second++) {
+        facts.now.mono += SECOND;
+        facts.ready = siblings[0].ready = second < 20 ? 6 : 0;
+        follow(tracker, &facts);
+        tracker_report(tracker, facts.now.mono, 1, request_load(51 + 30 * MAX(0, second), 30));
+        tracker_tick(tracker, facts.now.mono);
+    }
+    measure(tracker, &facts);
+    rollout_follow(&facts);
+    tracker_free(tracker);
+    a->status = facts.rollout.status;
+    a->ready = 0;
+    store(1);
+    assert_int_equal(plan_of(1).replicas, 6);
+    b->replicas = 6, b->ready = 1;
+    assert_true(plan_of(1).started);
+}
+
 TEST(the_pods_that_keep_a_queue_empty_are_warmed_too)
 {
     struct sibling siblings[REVISIONS];
@@ -529,6 +557,7 @@ int main(void)
         cmocka_unit_test(a_status_of_release_0_2_0_opens_whole),
         cmocka_unit_test(a_revision_is_sized_by_the_work_that_arrives_and_starts_once_it_serves_that_as_well),
         cmocka_unit_test(a_rollout_that_is_called_off_orders_no_more_pods_while_the_route_settles),
+        cmocka_unit_test(the_fix_for_a_dead_revision_is_sized_by_how_long_requests_took_before),
         cmocka_unit_test(the_pods_that_keep_a_queue_empty_are_warmed_too),
         cmocka_unit_test(a_budget_keeps_no_traffic_on_a_dead_revision),
         cmocka_unit_test(a_blocked_rollout_names_what_would_do_and_goes_on_when_the_load_falls),
