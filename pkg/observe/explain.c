@@ -102,6 +102,8 @@ static void put_next(struct buf *out, const struct explainer *explainer, const s
                    facts->pool.pool);
     else if (plan->rule == RULE_PIN)
         buf_puts(out, "stays until the pin is removed");
+    else if (facts->rollout.status.rollout.step == STEP_BLOCKED)
+        buf_puts(out, "goes on once its rollout is no longer blocked");
     else if (plan->replicas == 0)
         buf_puts(out, is_unreachable(facts) ? "sleeps until a Route names it" : "wakes at the first request");
     else if (!plan->started)

@@ -183,6 +183,7 @@ def test_a_rollout_that_would_break_its_budget_waits_for_a_rollout_duration(kpad
     assert 'rollout-max-surge: "4"' in new.autoscaler.gets_event("RolloutBlocked")["message"]
     assert "rollout-duration" in kpad.explain(new.name).stdout
     new.reaches(0)
+    eventually(lambda: "no longer blocked" in kpad.explain(new.name).stdout, "explain says what comes next")
     assert old.steps[-1] == max(old.steps) == 4
     new.autoscaler.shows("Ready", "Unknown", reason="RolloutBlocked")
     assert kpad.metric("kpad_rollout_blocked", kn_revision_name=new.name) == 1
