@@ -26,7 +26,8 @@ def test_kpad_serves_each_series_that_the_rules_and_their_cases_name(cluster):
     kpad = cluster.start_kpad(proxied=True)
     for status in (403, 409):  # A code has no series until it is met.
         kpad.api.inject(Fault(WRITES, "/serverlessservices", status=status))
-    cluster.service("shop").deploy(scaling(min_scale=1, wait_goal="99% within 1s", signals="depth=1", rollout_max_surge=1))
+    everything = scaling(min_scale=1, wait_goal="99% within 1s", signals="depth=1", rollout_max_surge=1)
+    cluster.service("shop").deploy(everything)
     for name, pin, endless in (("pinned", "0", 1), ("launch", "1 until 2099-01-01T00:00:00Z", 0)):
         service = cluster.service(name)
         service.deploy()
