@@ -29,6 +29,7 @@ static struct old_side old_side_of(const struct rollout_input *in, const struct 
         old.pods = to_pods((double)old.pods + pods_held(sibling));
         old.ready += sibling->ready;
         old.percent += sibling->percent;
+        old.draining |= sibling->draining;
         old.last_pods += keeps_last_pod(sibling) && pods_held(sibling) > 0;
     }
     return old;
@@ -184,6 +185,9 @@ static int32_t pods_to_keep(const struct rollout_input *in, const struct rollout
     int32_t fewest = rollout_fewest_ready(&in->settings->rollout, budget->size);
     int32_t ready = MIN(in->own->ready, in->own->replicas); /* any others are about to go */
 
+    /* When a write fails during a gradual rollout, Knative says for a moment that all traffic has moved. */
+    if (old.percent == 0 && old.draining)
+        return budget->keep;
     /* In a rollback the traffic has moved already, and the old pods are only in the way. */
     if (old.percent == 0)
         return rollout->gated ? MIN(fewest, rollout->pods) - ready : 0;

@@ -22,6 +22,7 @@ struct old_side {
     int32_t pods, ready;
     int32_t percent;   /* of the traffic that they still get */
     int32_t last_pods; /* that a Route can reach, and that must therefore stay */
+    bool draining;     /* the ingress may still send one of them what the Route has taken away */
 };
 
 struct old_side budget_old_side(const struct rollout_input *in);

@@ -89,10 +89,10 @@ static void count_pods(struct rollout *rollout, const struct rollout_input *in)
  * comes and goes cannot keep a rollout alive. */
 static void note_progress(struct rollout *rollout, const struct rollout_input *in)
 {
-    int32_t progress = MIN(in->own->ready, rollout->pods) + in->own->percent -
-                       (has_budget(rollout) ? budget_old_side(in).pods : 0);
+    struct old_side old = has_budget(rollout) ? budget_old_side(in) : (struct old_side){0};
+    int32_t progress = MIN(in->own->ready, rollout->pods) + in->own->percent - old.pods;
 
-    if (progress > rollout->progress) {
+    if (progress > rollout->progress && !(old.draining && old.percent == 0)) {
         rollout->progress = progress;
         rollout->progressed = whole_seconds(in->now);
     }

@@ -225,6 +225,26 @@ TEST(the_surge_of_a_rollout_that_was_left_behind_is_no_part_of_the_size)
     assert_int_equal(b->status.rollout.budget.size, 6);
 }
 
+TEST(a_route_that_overstates_a_gradual_rollout_for_a_moment_takes_no_old_pods)
+{
+    deploy(within((struct portion){2, false}, (struct portion){0, false}), 8, 10);
+    model.gradual = true;
+    model.stored.settled = false;
+    b->replicas = b->ready = 2;
+    b->started_at = model.now;
+    a->percent = 90, b->percent = 10;
+    store(1);
+
+    int32_t pods = plan_of(0).replicas, progress = b->status.rollout.progress;
+
+    a->percent = 0, b->percent = 100;
+    store(1);
+    a->percent = 90, b->percent = 10;
+    assert_int_equal(pods, 8);
+    assert_int_equal(plan_of(0).replicas, pods);
+    assert_int_equal(b->status.rollout.progress, progress);
+}
+
 TEST(a_first_pod_that_finds_no_place_fails_the_budget)
 {
     deploy(within((struct portion){2, false}, (struct portion){1, false}), 4, 40);
@@ -549,6 +569,7 @@ int main(void)
         cmocka_unit_test(a_budget_grows_with_more_requests_and_not_with_a_queue),
         cmocka_unit_test(the_next_rollout_takes_over_the_size_of_an_unfinished_one),
         cmocka_unit_test(the_surge_of_a_rollout_that_was_left_behind_is_no_part_of_the_size),
+        cmocka_unit_test(a_route_that_overstates_a_gradual_rollout_for_a_moment_takes_no_old_pods),
         cmocka_unit_test(a_first_pod_that_finds_no_place_fails_the_budget),
         cmocka_unit_test(a_pod_that_waits_for_the_only_gpu_has_not_failed),
         cmocka_unit_test(a_quota_that_stays_too_small_is_tried_less_and_less_often),
