@@ -145,6 +145,8 @@ static double judge(struct capacity *capacity, struct capacity_sample sample)
     } else if (held + doubt_about(held) / 2 < QUICKER * trial->length * recent->arrivals / recent->seconds) {
         confirm(capacity, sample, limit);
         return capacity->calm_length;
+    } else if (sample.pods < trial->pods && ++trial->missing_for > LONGEST_DRAIN) {
+        end_trial(capacity, capacity->limit); /* a cap allows no answer */
     } else if (sample.pods < trial->pods) {
         if (length >= trial->length && as_busy)
             add(&trial->before, sample, 1);

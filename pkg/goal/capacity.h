@@ -19,7 +19,7 @@ struct trial {
     double shortest;          /* and the least since */
     double held;              /* the most meanwhile */
     double former_limit;
-    double ready_for;
+    double missing_for, ready_for; /* its pods */
 };
 
 /* Zeroed, it knows of no limit. Rates are requests a second that one pod finishes. */

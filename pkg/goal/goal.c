@@ -43,6 +43,7 @@ static struct outlook outlook(const void *state, const struct view *view)
         .spare_pods = to_pods(goal->choice.pods - (busy > 0 ? pods_for_slots(model, busy) : 0)),
         .trial_pods = to_pods(model->serving.capacity.trial.pods),
         .slots = model->serving.terms.slots,
+        .needs_activator = model->serving.hides_queue,
         .allowed_share = allowed_share(view),
         .missed = goal_condition(goal),
     };

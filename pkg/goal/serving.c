@@ -5,14 +5,6 @@
 /* Of the requests that containerConcurrency lets queue inside a pod, the part that is planned for. More
  * saves pods, and leaves less room for a burst. */
 #define HELD_IN_TIME 0.5
-/* How fast the slots that a signal shows follow a reading. Falling faster chases noise, and costs pods. */
-#define SLOTS_RISE 0.2
-#define SLOTS_FALL 0.05
-/* They double in this time while pods are so well used, and no queue has shown for a while. Higher values
- * keep too many pods for longer, and lower ones overshoot. */
-#define SLOTS_DOUBLING 300.0
-#define WELL_USED 0.4
-#define QUIET_SECONDS 60.0
 
 static bool is_limited(const struct settings *settings)
 {
@@ -28,8 +20,8 @@ static double slots_by_settings(const struct settings *settings)
 
 static double slots_found(const struct serving *serving)
 {
-    if (serving->slots_by_signal > 0)
-        return serving->slots_by_signal;
+    if (serving->own_queue.slots > 0)
+        return serving->own_queue.slots;
     return serving->capacity.limit > 0 ? fmax(1, serving->capacity.limit * serving->capacity.calm_length)
                                        : INFINITY;
 }
@@ -57,46 +49,6 @@ static double waiting_outside(struct serving *serving, struct serving_sample sam
     if (now->terminating > 0 || now->ready < now->replicas)
         return now->terminating > 0 && most + 1 <= room ? 0 : beyond_room;
     return fmax(beyond_room, floor(fmin(now->concurrency, sample.before->concurrency) - most));
-}
-
-/* What a pod works on, if `queue` requests wait in the sampled pods. The fullest have them: of 9, 6 and 1,
- * with 7 waiting, it is 4. Their mean would fall with each pod that is added, and invite the next. */
-static double level_below(const struct pod_loads *pods, double queue)
-{
-    double level = 0;
-
-    for (int i = 0; i < pods->count; i++) {
-        double held = 0, fuller = 0;
-
-        for (int other = 0; other < pods->count; other++)
-            if (pods->held[other] >= pods->held[i]) {
-                held += pods->held[other];
-                fuller++;
-            }
-        level = fmax(level, (held - queue) / fuller);
-    }
-    return level;
-}
-
-/* A signal shows one moment, and what pods hold is a mean, so it takes two readings that agree. Too low a
- * figure would keep so many pods that nothing corrects it, so it rises while well-used pods have no queue. */
-static void follow_signal(struct serving *serving, struct serving_sample sample, double held)
-{
-    double now = sample.seen->own_queue, earlier = serving->own_queue, queue = (now + earlier) / 2;
-    double mean = (held - queue) / sample.now->ready, *slots = &serving->slots_by_signal;
-    double fullest = fmax(fmax(1, mean), sample.seen->pods ? level_below(sample.seen->pods, queue) : 0);
-
-    serving->own_queue = now;
-    serving->unqueued_for = fmin(now, earlier) >= 1 ? 0 : serving->unqueued_for + 1;
-    if (serving->unqueued_for == 0 && *slots == 0)
-        *slots = fullest;
-    if (*slots == 0)
-        return;
-    *slots += fmax(0, (queue == 0 ? fullest : mean) - *slots) * SLOTS_RISE;
-    if (serving->unqueued_for == 0)
-        *slots -= fmax(0, *slots - fullest) * SLOTS_FALL;
-    else if (serving->unqueued_for > QUIET_SECONDS && sample.now->ready > 1 && mean > WELL_USED * *slots)
-        *slots *= exp2(1 / SLOTS_DOUBLING);
 }
 
 /* Whether some pods hold a backlog beside others that have none. They need not be among the sampled ones. */
@@ -144,7 +96,7 @@ static void learn(struct serving *serving, struct serving_sample sample, double 
                  (struct pace_sample){working, now->arrivals, finished, held < now->concurrency});
     if (!isnan(sample.seen->own_queue)) {
         serving->capacity = (struct capacity){0};
-        follow_signal(serving, sample, held);
+        own_queue_observe(&serving->own_queue, sample.seen, held, now->ready);
         return;
     }
 
@@ -220,11 +172,13 @@ void serving_observe(struct serving *serving, struct serving_sample sample)
                         : fmax(0, (limited ? fmin(held, now->ready * admitted) : held) - now->ready * slots);
 
     if (!settings->signals)
-        serving->slots_by_signal = 0;
+        serving->own_queue.slots = 0;
     serving->queues = limited ? MAX(1, sample.seen->activators) : 1;
     serving->waiting = outside + inside;
     learn(serving, sample, held);
     serving->held = held;
+    if (slots_found(serving) > 2 * admitted) /* it has been tried higher until it says nothing */
+        serving->capacity.limit = 0;
     /* A trial that has just ended changes both the slots and the length. */
     slots = fmin(admitted, slots_found(serving));
     serving->hides_queue = slots < admitted;

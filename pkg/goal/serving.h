@@ -2,6 +2,7 @@
 #pragma once
 
 #include "goal/capacity.h"
+#include "goal/own_queue.h"
 #include "goal/pace.h"
 #include "goal/waits.h"
 #include "policy/policy.h"
@@ -11,9 +12,7 @@ struct serving {
     struct pace pace;
     struct capacity capacity;
     struct waits waits;
-    double slots_by_signal; /* what a pod works on while the application says that others wait; or 0 */
-    double own_queue;       /* by that signal, in the second before */
-    double unqueued_for;
+    struct own_queue own_queue;
     double held;    /* by the pods, in the second before */
     double in_pods; /* by the scrape before */
 

@@ -98,7 +98,7 @@ void goal_save(const void *state, struct buf *out)
              serving->capacity.trial.pods > 0 ? serving->capacity.trial.former_limit
                                               : serving->capacity.limit,
              serving->capacity.settled);
-    put_numbers(out, "podSlots", &serving->slots_by_signal, serving->slots_by_signal > 0);
+    put_numbers(out, "podSlots", &serving->own_queue.slots, serving->own_queue.slots > 0);
     put_pair(out, "usual", allowance->seconds > 0, allowance->requests / allowance->seconds,
              allowance->pod_seconds / allowance->seconds);
     put_risk(out, &model->risk.all);
@@ -154,7 +154,7 @@ static void read_pods(struct reader *reader, struct goal_model *model, bool trus
         serving->pace.usual.finished = trusted ? fmin(pair[1], REQUESTS) : 1;
         pace_accept(&serving->pace, pair[0]);
     }
-    read_groups(reader, "podSlots", &serving->slots_by_signal, 1, 1);
+    read_groups(reader, "podSlots", &serving->own_queue.slots, 1, 1);
     /* Another revision may have more workers, so its limit is put to the test again. */
     if (read_groups(reader, "podLimit", pair, 2, 1))
         serving->capacity = (struct capacity){.limit = pair[0],

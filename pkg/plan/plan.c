@@ -135,7 +135,8 @@ static void plan_path(struct plan *plan, const struct facts *facts)
         plan->activators =
             MAX(1, pods_for(fmax(capacity, facts->measured.demand.panic), settings->activator_capacity));
     if (is_inactive(plan->activity) || facts->measured.blind_since != NEVER || settings->burst_capacity < 0 ||
-        pool_allows_no_pod(facts))
+        pool_allows_no_pod(facts) ||
+        (facts->measured.demand.outlook.needs_activator && !is_annotated(settings, SET_BURST_CAPACITY)))
         plan->proxy = true;
     else if (facts->measured.load_unknown || (!facts->measured.demand.sampled && facts->ready == 0))
         plan->proxy = facts->proxy;

@@ -15,6 +15,7 @@ struct outlook {
     int32_t spare_pods;             /* of those that it asks for, the ones that the load does not fill */
     int32_t trial_pods;             /* that it needs to find out what a pod can do, or 0 */
     double slots;                   /* the requests that it has found a pod to work on at once, or 0 */
+    bool needs_activator;           /* requests would wait in one pod while another has room */
     double allowed_share;           /* that may be late; 0 where waits are not watched */
     const struct condition *missed; /* why too many are, or NULL; static */
 };

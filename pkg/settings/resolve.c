@@ -6,11 +6,6 @@
 /* As on a Deployment. */
 #define USUAL_PORTION ((struct portion){25, true})
 
-static bool is_annotated(const struct settings *settings, enum setting setting)
-{
-    return settings->sources[setting] >= FROM_ANNOTATION;
-}
-
 static void apply_annotation(struct setting_value *values, uint8_t *sources, struct pairs annotations,
                              const struct pair *pair)
 {

@@ -121,6 +121,11 @@ struct settings {
     uint8_t sources[SETTING_COUNT]; /* of enum setting_source */
 };
 
+static inline bool is_annotated(const struct settings *settings, enum setting setting)
+{
+    return settings->sources[setting] >= FROM_ANNOTATION;
+}
+
 static inline bool has_wait_goal(const struct settings *settings)
 {
     return settings->wait_goal.share > 0;

@@ -123,6 +123,7 @@ TEST(a_queue_inside_the_application_is_found_counted_and_cleared)
         assert_true(rows[i].calm_seconds == 0 || rush.admitted > rush.late / 3.0);
         assert_in_range(MAX(rush.most_pods, later.most_pods), 2, 8);
         assert_int_equal(later.late, 0);
+        assert_true(world.plan.proxy);
     }
 }
 
@@ -169,6 +170,18 @@ TEST(a_trial_that_fails_orders_no_pods)
 {
     overload(1, 0.3, 7, NULL);
     assert_true(world_run(0, 600).most_pods < 100);
+}
+
+TEST(a_trial_that_a_maximum_forbids_has_an_end)
+{
+    world_begin("99% within 1s", 0, 10);
+    world.settings.max_scale = 1;
+    world_load(5, 10, 100);
+    world_restart(false);
+    world_run(0, 100);
+    assert_int_equal(world.facts.measured.demand.wanted, 2);
+    world_run(0, 1000);
+    assert_int_equal(world.facts.measured.demand.wanted, 1);
 }
 
 TEST(pods_that_only_hold_many_requests_are_not_taken_for_full)
@@ -227,6 +240,7 @@ int main(void)
         WORLD_TEST(what_a_signal_has_shown_outlasts_a_restart_and_a_deploy),
         WORLD_TEST(a_queue_of_long_requests_is_not_taken_for_their_length),
         WORLD_TEST(a_trial_that_fails_orders_no_pods),
+        WORLD_TEST(a_trial_that_a_maximum_forbids_has_an_end),
         WORLD_TEST(pods_that_only_hold_many_requests_are_not_taken_for_full),
         WORLD_TEST(without_the_activator_the_waits_in_the_pods_are_counted_and_kept_few),
         WORLD_TEST(sparse_short_requests_are_timed_by_the_pods),
