@@ -49,7 +49,7 @@ END
 # The image goes into JSON.
 check_image() {
 	case $1 in
-	"" | [!A-Za-z0-9]* | *[!A-Za-z0-9._/:@-]*) die "\"$1\" is not an image, such as registry.example.com/kpad:0.2.0" ;;
+	"" | [!A-Za-z0-9]* | *[!A-Za-z0-9._/:@-]*) die "\"$1\" is not an image, such as registry.example.com/kpad:0.3.0" ;;
 	esac
 }
 

@@ -13,7 +13,7 @@ from harness.control_plane import ROOT, programs
 from harness.kpad import BINARY
 from harness.kube import DEPLOYMENT, NAMESPACE, SERVICE_ACCOUNT, SYSTEM, Kind
 
-IMAGE = "registry.example.com/kpad:0.2.0"
+IMAGE = "registry.example.com/kpad:0.3.0"
 STOCK = "mirror.example.com/knative/autoscaler@sha256:" + "1" * 64
 NEWER_STOCK = "mirror.example.com/knative/autoscaler@sha256:" + "2" * 64
 KNATIVE_SERVING = Kind("operator.knative.dev/v1beta1", "KnativeServing", "knativeservings")
