@@ -59,19 +59,19 @@ static bool is_similar(const struct burst *a, const struct burst *b)
 /* The pattern for which the latest burst is on time, or NULL. */
 static struct burst *due_pattern(struct periods *periods)
 {
-    FOR_EACH_BURST(pattern, periods)
-    if (pattern->period > 0 && fabs(lateness(pattern, periods->latest.at)) <= tolerance_of(pattern))
-        return pattern;
+    FOR_EACH_BURST (pattern, periods)
+        if (pattern->period > 0 && fabs(lateness(pattern, periods->latest.at)) <= tolerance_of(pattern))
+            return pattern;
     return NULL;
 }
 
 /* The pattern that the latest burst may stand in for at another time, or NULL. It may do so once. */
 static struct burst *strayed_pattern(struct periods *periods)
 {
-    FOR_EACH_BURST(pattern, periods)
-    if (burst_is_trusted(pattern) && pattern->hits > 1 && !pattern->has_strayed &&
-        periods->latest.slots < SIMILAR * pattern->slots)
-        return pattern;
+    FOR_EACH_BURST (pattern, periods)
+        if (burst_is_trusted(pattern) && pattern->hits > 1 && !pattern->has_strayed &&
+            periods->latest.slots < SIMILAR * pattern->slots)
+            return pattern;
     return NULL;
 }
 
@@ -100,14 +100,15 @@ static struct burst *predecessor(struct periods *periods, double before)
 {
     struct burst *last = NULL;
 
-    FOR_EACH_BURST(other, periods)
-    if (other->period == 0 && is_similar(other, &periods->latest) && other->at < before &&
-        (!last || other->at > last->at))
-        last = other;
+    FOR_EACH_BURST (other, periods)
+        if (other->period == 0 && is_similar(other, &periods->latest) && other->at < before &&
+            (!last || other->at > last->at))
+            last = other;
     return last;
 }
 
-static bool begin_pattern(struct periods *periods)
+/* Returns the pattern that the latest burst makes with earlier ones, or NULL. */
+static const struct burst *begin_pattern(struct periods *periods)
 {
     const struct burst *third = &periods->latest;
     struct burst *second = predecessor(periods, third->at),
@@ -115,7 +116,7 @@ static bool begin_pattern(struct periods *periods)
     double period = second ? third->at - second->at : 0;
 
     if (period < SHORTEST_PERIOD || period > LONGEST_PERIOD)
-        return false;
+        return NULL;
 
     double off = first ? fabs(second->at - first->at - period) : INFINITY;
 
@@ -125,11 +126,11 @@ static bool begin_pattern(struct periods *periods)
     } else {
         off = fabs(remainder(period, ROUND_TIME));
         if (off > sqrt(period) / 8)
-            return false;
+            return NULL;
     }
     *second = (struct burst){third->at, (third->slots + second->slots) / 2, in_whole_minutes(period, off + 2),
                              off, .hits = 1};
-    return true;
+    return second;
 }
 
 /* A burst of twice the size is remembered 16 times as long. */
@@ -142,20 +143,21 @@ static void remember(struct periods *periods)
 {
     struct burst *least = NULL;
 
-    FOR_EACH_BURST(other, periods)
-    if (other->period == 0 &&
-        (!least || prominence(other, periods->latest.at) < prominence(least, periods->latest.at)))
-        least = other;
+    FOR_EACH_BURST (other, periods)
+        if (other->period == 0 &&
+            (!least || prominence(other, periods->latest.at) < prominence(least, periods->latest.at)))
+            least = other;
     if (least)
         *least = periods->latest;
 }
 
-static enum burst_news news_of_pattern(const struct periods *periods)
+/* A pattern that gets no pods yet explains nothing. */
+static enum burst_news news_of_pattern(const struct periods *periods, const struct burst *pattern)
 {
-    FOR_EACH_BURST(other, periods)
-    if (other->period == 0 && other->slots * 2 > periods->latest.slots)
-        return NO_PATTERN;
-    return PATTERN_FOUND;
+    FOR_EACH_BURST (other, periods)
+        if (other->period == 0 && other->slots * 2 > periods->latest.slots)
+            return NO_PATTERN;
+    return burst_is_trusted(pattern) ? PATTERN_FOUND : NO_PATTERN;
 }
 
 static enum burst_news conclude(struct periods *periods)
@@ -164,13 +166,18 @@ static enum burst_news conclude(struct periods *periods)
 
     periods->measuring = false;
     if (due && periods->latest.slots * SIMILAR > due->slots) {
+        bool is_new = due->hits == 1 || !burst_is_trusted(due);
+
         confirm(due, &periods->latest);
-        return due->hits == 2 ? news_of_pattern(periods) : NO_PATTERN;
+        return is_new ? news_of_pattern(periods, due) : NO_PATTERN;
     }
     if (strayed && is_similar(strayed, &periods->latest))
         strayed->has_strayed = true;
-    if (begin_pattern(periods))
-        return news_of_pattern(periods);
+
+    const struct burst *begun = begin_pattern(periods);
+
+    if (begun)
+        return news_of_pattern(periods, begun);
     remember(periods);
     return NO_PATTERN;
 }
@@ -178,8 +185,7 @@ static enum burst_news conclude(struct periods *periods)
 /* Periods that passed unwatched count as one miss. */
 static void note_misses(struct periods *periods, double wall)
 {
-    FOR_EACH_BURST(pattern, periods)
-    {
+    FOR_EACH_BURST (pattern, periods) {
         if (pattern->period == 0 || lateness(pattern, wall) <= tolerance_of(pattern))
             continue;
         pattern->at +=
@@ -220,8 +226,7 @@ double periods_slots(const struct periods *periods, double wall, double ahead)
     double began = periods->latest.at, slots = 0;
     bool goes_on = periods->measuring && wall - periods->last_high <= periods->last_high - began;
 
-    FOR_EACH_BURST(pattern, periods)
-    {
+    FOR_EACH_BURST (pattern, periods) {
         double margin = margin_of(pattern);
         bool is_due = lateness(pattern, wall + ahead) >= -margin && lateness(pattern, wall) <= margin + 2;
 
@@ -236,8 +241,8 @@ double periods_next(const struct periods *periods)
 {
     double next = INFINITY;
 
-    FOR_EACH_BURST(pattern, periods)
-    if (burst_is_trusted(pattern))
-        next = fmin(next, pattern->at + pattern->period - margin_of(pattern));
+    FOR_EACH_BURST (pattern, periods)
+        if (burst_is_trusted(pattern))
+            next = fmin(next, pattern->at + pattern->period - margin_of(pattern));
     return next;
 }

@@ -258,6 +258,20 @@ TEST(a_batch_by_the_clock_finds_its_pods_also_after_a_restart_a_deploy_or_a_miss
     assert_in_range(quarter_with_batch(-300).most_pods, 1, 2);
 }
 
+TEST(bursts_that_are_nearly_regular_keep_their_pods_until_their_pattern_is_trusted)
+{
+    static const int PAUSES[] = {80, 135, 140, 135, 137, 135, 136};
+    int late = 0;
+
+    world_begin("99% within 1s", 2, 8);
+    for (size_t i = 0; i < COUNT_OF(PAUSES); i++) {
+        world_load(0.2, 1.5, PAUSES[i]);
+        late += world_load(6, 1.5, 25).late * (i >= 2);
+    }
+    assert_in_range(late, 0, 7);
+    assert_true(isfinite(periods_next(&world_goal()->model.periods)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -277,6 +291,7 @@ int main(void)
         WORLD_TEST(a_pod_sleeps_between_calls_only_if_it_is_gone_in_time),
         WORLD_TEST(pods_for_a_timer_that_has_stopped_dwindle_to_one_and_then_none),
         WORLD_TEST(a_batch_by_the_clock_finds_its_pods_also_after_a_restart_a_deploy_or_a_miss),
+        WORLD_TEST(bursts_that_are_nearly_regular_keep_their_pods_until_their_pattern_is_trusted),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
