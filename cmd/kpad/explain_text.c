@@ -36,9 +36,9 @@ static void print_load(const cJSON *load)
     if (JSON_AT(load, "sampleAgeSeconds"))
         snprintf(age, sizeof age, "last sample %.1f s ago", number(load, "sampleAgeSeconds"));
     if (flag(load, "known"))
-        row("Load", "%s %.2f over %g s, %.2f over %g s; %s", text(load, "metric"), number(load, "stable"),
-            number(load, "stableWindowSeconds"), number(load, "panic"), number(load, "panicWindowSeconds"),
-            age);
+        row("Load", "%s averages %.2f in the stable window (%g s) and %.2f in the panic window (%g s); %s",
+            text(load, "metric"), number(load, "stable"), number(load, "stableWindowSeconds"),
+            number(load, "panic"), number(load, "panicWindowSeconds"), age);
     else
         row("Load", "%s not known; %s", text(load, "metric"), age);
     row("Panic", "%s%s", flag(load, "panicking") ? "yes, until " : "no", text(load, "panicUntil"));
@@ -64,7 +64,8 @@ static void print_learned(const cJSON *learned)
         buf_printf(&line, "requests take %.3f s; ", number(learned, "requestSeconds"));
     if (JSON_AT(learned, "slotsPerPod"))
         buf_printf(&line, "a pod works on %.4g at once; ", number(learned, "slotsPerPod"));
-    row("Learned", "%sburstiness %.1f", buf_text(&line), number(learned, "burstiness"));
+    row("Learned", "%sburstiness is %.1f, where 1 means that requests arrive independently", buf_text(&line),
+        number(learned, "burstiness"));
     buf_free(&line);
 }
 
@@ -76,7 +77,8 @@ static void print_goal(const cJSON *goal)
         return;
     if (JSON_AT(goal, "lateShareRecent"))
         row("Wait goal",
-            "%s; about %.1f%% of recent requests were late, and %.1f%% in the long run; %.0f wait now",
+            "%s; about %.1f%% of recent requests were late, and %.1f%% of all that kpad remembers; %.0f are "
+            "waiting now",
             text(goal, "goal"), 100 * number(goal, "lateShareRecent"), 100 * number(goal, "lateShareLasting"),
             number(goal, "waitingRequests"));
     else
@@ -84,13 +86,13 @@ static void print_goal(const cJSON *goal)
             text(goal, "waitsUnknown"));
     if (number(sizing, "pods") > 1)
         row("Sizing",
-            "%.1f requests a minute would be late on %.0f pod%s, and %.1f on %.0f; a late one counts as %.0f "
-            "pod-seconds",
+            "%.1f requests a minute would be late on %.0f pod%s, and %.1f on %.0f; kpad spends up to %.0f "
+            "pod-seconds to prevent one",
             number(sizing, "latePerMinuteOnOneFewer"), number(sizing, "pods") - 1,
             number(sizing, "pods") == 2 ? "" : "s", number(sizing, "latePerMinute"), number(sizing, "pods"),
             number(sizing, "podSecondsPerLate"));
     cJSON_ArrayForEach (burst, JSON_AT(goal, "periodicBursts"))
-        row("Bursts", "every %s, for %.0f pods; the next is due at %s", text(burst, "period"),
+        row("Bursts", "one comes every %s and needs %.0f pods; the next is due at %s", text(burst, "period"),
             number(burst, "pods"), text(burst, "next"));
     print_learned(JSON_AT(goal, "learned"));
 }
@@ -105,8 +107,9 @@ static void print_pool(const cJSON *pool)
     cJSON_ArrayForEach (holder, JSON_AT(pool, "holders"))
         buf_printf(&holders, "%s%s (%.0f)", holders.length ? ", " : "; most pods are held by ",
                    text(holder, "revision"), number(holder, "pods"));
-    row("Pool", "%s grants %.0f%s%s%s", text(pool, "name"), number(pool, "grantedPods"),
-        *text(pool, "madeWayFor") ? "; it made way for " : "", text(pool, "madeWayFor"), buf_text(&holders));
+    row("Pool", "%s grants it %.0f pod%s%s%s%s", text(pool, "name"), number(pool, "grantedPods"),
+        number(pool, "grantedPods") == 1 ? "" : "s", *text(pool, "madeWayFor") ? "; it made way for " : "",
+        text(pool, "madeWayFor"), buf_text(&holders));
     buf_free(&holders);
 }
 
@@ -147,18 +150,22 @@ static const char *why_no_plan(const cJSON *revision)
 }
 
 /* Two conditions can have one cause, as when a wake-up fails for want of pods. The first tells of it. */
+static bool repeats_a_cause(const cJSON *conditions, const cJSON *condition)
+{
+    for (const cJSON *earlier = conditions->child; earlier != condition; earlier = earlier->next)
+        if (streq(text(earlier, "reason"), text(condition, "reason")) &&
+            streq(text(earlier, "severity"), text(condition, "severity")))
+            return true;
+    return false;
+}
+
 static void print_warnings(const cJSON *warnings)
 {
     const cJSON *warning;
 
-    cJSON_ArrayForEach (warning, warnings) {
-        const cJSON *first = warnings->child;
-
-        while (!streq(text(first, "reason"), text(warning, "reason")))
-            first = first->next;
-        if (first == warning)
+    cJSON_ArrayForEach (warning, warnings)
+        if (!repeats_a_cause(warnings, warning))
             row("Warning", "%s: %s", text(warning, "reason"), text(warning, "message"));
-    }
 }
 
 static void print_revision(const cJSON *revision)
@@ -239,7 +246,7 @@ static void print_conditions(const cJSON *conditions)
 
     cJSON_ArrayForEach (condition, conditions) {
         const char *type = text(condition, "type"), *reason = text(condition, "reason"),
-                   *message = text(condition, "message");
+                   *message = repeats_a_cause(conditions, condition) ? "" : text(condition, "message");
 
         if (!*reason && !streq(type, "Ready"))
             continue;
@@ -247,6 +254,20 @@ static void print_conditions(const cJSON *conditions)
             *message ? ": " : "", message);
         label = "";
     }
+}
+
+/* Whether an Event only repeats one of `shown`, which are conditions or texts. */
+static bool repeats_one_of(const cJSON *shown, const cJSON *event)
+{
+    const cJSON *each;
+
+    cJSON_ArrayForEach (each, shown) {
+        const char *message = cJSON_IsString(each) ? json_text(each) : text(each, "message");
+
+        if (*message && strstr(text(event, "message"), message))
+            return true;
+    }
+    return false;
 }
 
 static const char *why_no_reason(const cJSON *revision)
@@ -272,9 +293,13 @@ static void print_object(const cJSON *revision)
     print_conditions(JSON_AT(revision, "conditions"));
     cJSON_ArrayForEach (each, JSON_AT(revision, "findings"))
         row("Setting", "%s", json_text(each));
-    cJSON_ArrayForEach (each, events)
+    cJSON_ArrayForEach (each, events) {
+        bool repeats = repeats_one_of(JSON_AT(revision, "conditions"), each) ||
+                       repeats_one_of(JSON_AT(revision, "findings"), each);
+
         row(each == events->child ? "Events" : "", "%s %s: %s", text(each, "time"), text(each, "reason"),
-            text(each, "message"));
+            repeats ? "as above" : text(each, "message"));
+    }
 }
 
 static void print_retired(const cJSON *revisions)

@@ -74,7 +74,7 @@ static struct condition active_condition(struct status *status, const struct sna
     if (activity == ACTIVITY_QUEUED && snapshot->facts.rollout.status.rollout.step == STEP_BLOCKED)
         return (struct condition){
             .reason = "RolloutBlocked",
-            .message = "The rollout cannot keep its budget, and waits. kpad explain says what would do."};
+            .message = "The rollout cannot keep its budget, and waits. kpad explain says what to change."};
     return activity_condition(activity);
 }
 

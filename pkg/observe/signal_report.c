@@ -13,15 +13,17 @@ static char *summarize(const struct signal_state *signal, const struct signal_se
     struct buf text = {0};
 
     if (signal->pods > 0)
-        buf_printf(&text, "%s per pod on %d of %d pods", signal_amount(spec, mean_value(signal)).text,
-                   signal->pods, MAX(signal->pods, set->replicas));
+        buf_printf(&text, "%s per pod now", signal_amount(spec, mean_value(signal)).text);
     else
-        buf_puts(&text, "no value");
-    buf_printf(&text, "; a target of %s ", signal_amount(spec, spec->target).text);
+        buf_puts(&text, "no value now");
+    buf_printf(&text, " (target %s)", signal_amount(spec, spec->target).text);
+    if (signal->pods > 0)
+        buf_printf(&text, ", from %d of %d pods", signal->pods, MAX(signal->pods, set->replicas));
     if (signals_count(set))
-        buf_printf(&text, "wants %d pod%s", signal->demand.allowed, signal->demand.allowed == 1 ? "" : "s");
+        buf_printf(&text, "; its average wants %d pod%s", signal->demand.allowed,
+                   signal->demand.allowed == 1 ? "" : "s");
     else
-        buf_puts(&text, "wants no pods while there are no requests");
+        buf_puts(&text, "; it adds no pods while there are no requests");
     return buf_take(&text);
 }
 

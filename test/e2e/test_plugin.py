@@ -11,7 +11,8 @@ from harness.control_plane import programs
 from harness.installation import ROLE, ROLE_BINDING
 from harness.kube import POD_AUTOSCALER, ROUTE, SERVICE_ACCOUNT, SYSTEM
 from harness.objects import scaling, serving
-from harness.waiting import eventually
+from harness.pod_states import Failure
+from harness.waiting import PATIENCE, eventually
 
 
 @pytest.fixture
@@ -65,6 +66,20 @@ def test_a_team_learns_the_count_the_reason_and_what_was_ignored(cluster, kpad, 
     cluster.kube.patch(POD_AUTOSCALER, *app.key, {"status": {"desiredScale": 7}}, "status")
     (revision,) = json.loads(explain(app.name, "-o", "json").stdout)["revisions"]
     assert revision["replicas"] == 7 and "reason" not in revision
+
+
+def test_each_warning_is_spelt_out_once(kpad, plane, shop):
+    app = shop.deploy_asleep(scaling(keep_wram="1h"))
+    app.fail(Failure.QUOTA)
+    app.load(1)
+    eventually(lambda: app.autoscaler.condition("PodsAvailable"), "PodsAvailable", within=30 + PATIENCE)
+    for reason in ("InvalidAnnotation", "ActivationFailed", "PodsUnavailable"):
+        app.autoscaler.gets_event(reason)
+
+    from_objects = program.run("explain", "--kubeconfig", plane.kubeconfig, str(app)).stdout
+    for printed in (from_objects, kpad.explain(str(app)).stdout):
+        assert " ".join(printed.split()).count("exceeded quota") == 1, printed
+    assert from_objects.count("keep-wram") == 1 and "PodsAvailable=False, QuotaExceeded" in from_objects
 
 
 def test_the_plugin_never_runs_as_an_autoscaler(installed):
