@@ -7,7 +7,8 @@ binary=$1 root=$2
 # Copies a file to its place under ROOT, and what it points to if it is a link.
 take() {
 	path=$(realpath "$(dirname "$1")")/$(basename "$1")
-	cp --archive --parents "$path" "$root"
+	mkdir -p "$root${path%/*}"
+	cp --archive "$path" "$root${path%/*}"
 	[ ! -L "$path" ] || take "$(realpath "$path")"
 }
 
@@ -15,6 +16,11 @@ take() {
 record_package() {
 	dpkg-query --status "$1" >"$root/var/lib/dpkg/status.d/$1"
 	install -D --mode=644 "/usr/share/doc/$1/copyright" "$root/usr/share/doc/$1/copyright"
+}
+
+# The packages that hold a path. Debian 12 lists some under /lib that are in /usr/lib.
+owners() {
+	dpkg-query --search "*$(realpath "$1" | sed 's|^/usr||')" | grep -v ^diversion | cut -d: -f1 | tr -d ,
 }
 
 install -D "$binary" "$root/usr/bin/kpad"
@@ -28,10 +34,10 @@ libraries="$(ldd "$binary" | grep -o '/[^ ]*') $(gcc -print-file-name=libgcc_s.s
 # It loads a module for iconv too, to read files in UTF-16.
 gconv=$(dirname "$(gcc -print-file-name=gconv/UTF-16.so)")
 libraries="$libraries $gconv/UTF-16.so $gconv/gconv-modules $gconv/gconv-modules.cache"
-packages="base-files ca-certificates tzdata tzdata-legacy"
+packages="base-files ca-certificates $(owners /usr/share/zoneinfo)"
 for library in $libraries; do
 	take "$library"
-	packages="$packages $(dpkg-query --search "$(realpath "$library")" | grep -v ^diversion | cut -d: -f1)"
+	packages="$packages $(owners "$library")"
 done
 for file in /etc/os-release /etc/debian_version /etc/ssl/certs/ca-certificates.crt /usr/share/zoneinfo; do
 	take "$file"
