@@ -11,12 +11,13 @@ SIZE    ?= 1000
 # Each has a control plane of its own, and mostly waits.
 WORKERS ?= 6
 FUZZ_SECONDS ?= 600
-# Release 0.2.0, whose tests `make compat` runs.
+# Release 0.2.0, whose tests `make compat` runs, and from which it upgrades.
 LAST_RELEASE := a05b471
+LAST_KPAD    := $(BUILD)/$(LAST_RELEASE)/build/kpad
 ARCH    ?= $(shell dpkg --print-architecture)
 
 # The harness runs $(KPAD). hack/setup.sh puts programs in the cache.
-export KPAD
+export KPAD LAST_KPAD
 export PATH := $(PATH):$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kpad/bin
 
 CFLAGS    ?= -O2 -g
@@ -44,8 +45,8 @@ AFTER_SETUP = $(MAKE) --no-print-directory --silent $(if $(filter -j%,$(MAKEFLAG
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all setup demo test unit e2e compat soak bench fuzz fuzz-short lint lint-c lint-scripts format install \
-	dist image push clean
+.PHONY: all setup demo test unit e2e compat compat-upgrade soak bench fuzz fuzz-short lint lint-c lint-scripts \
+	format install dist image push clean
 
 all: $(BUILD)/kpad
 
@@ -109,7 +110,7 @@ e2e: $(KPAD)
 	$(PYTHON) -m pytest --numprocesses $(WORKERS) $(or $(TESTS),test/e2e)
 
 # The tests bring their own manifests and manual, and meet the new binary and the version that it states.
-compat:
+compat: $(if $(TESTS),,compat-upgrade)
 	@hack/setup.sh test
 	@+$(AFTER_SETUP) $(KPAD)
 	@rm -rf $(BUILD)/compat && mkdir -p $(BUILD)/compat
@@ -117,6 +118,16 @@ compat:
 	@cd $(BUILD)/compat && tar -xf release.tar && cp "$(CURDIR)/VERSION" .
 	cd $(BUILD)/compat && KPAD="$(abspath $(KPAD))" PYTHONPATH="$(CURDIR)/test/compat" \
 		$(PYTHON) -m pytest -p corrected -rfEx --numprocesses $(WORKERS) $(or $(TESTS),test/e2e)
+
+$(LAST_KPAD):
+	@mkdir -p $(BUILD)/$(LAST_RELEASE)
+	git archive --output=$(BUILD)/$(LAST_RELEASE)/release.tar $(LAST_RELEASE)
+	cd $(BUILD)/$(LAST_RELEASE) && tar -xf release.tar && $(MAKE) BUILD=build
+
+compat-upgrade:
+	@hack/setup.sh test
+	@+$(AFTER_SETUP) $(KPAD) $(LAST_KPAD)
+	$(PYTHON) -m pytest --numprocesses $(WORKERS) test/e2e/test_upgrade.py
 
 soak:
 	@hack/setup.sh test
