@@ -29,6 +29,7 @@ struct surveyor {
     } densest;
     double previous, gaps[MOST_GAPS];
     size_t gap_count;
+    const struct sighting *ambiguous; /* its name is in several clusters */
 };
 
 static void put_matcher(struct buf *out, const char *label, const char *value)
@@ -112,10 +113,41 @@ static void note_counter(void *arg, const cJSON *labels, UNUSED double time, dou
         service->answers += value;
 }
 
+static void note_ambiguous(void *arg, const cJSON *labels, UNUSED double time, UNUSED double value)
+{
+    struct surveyor *surveyor = arg;
+
+    if (!surveyor->ambiguous)
+        surveyor->ambiguous = service_of(surveyor, labels, false);
+}
+
 /* Caches in front of Prometheus round times to the step, so these are round already. */
 static struct grid grid_over(const struct survey_options *options, int64_t step)
 {
     return (struct grid){(options->since / step + 1) * step, (options->until + step - 1) / step * step, step};
+}
+
+/* Two clusters' Services of one name would be read as the pods of one under the requests of both. */
+static bool check_one_cluster(struct surveyor *surveyor, struct prometheus *prometheus, const char *by,
+                              const char *scope, struct err *err)
+{
+    static const char *const LABELS[] = {"cluster", "cluster_name", "k8s_cluster_name"};
+    const struct survey_options *options = &surveyor->survey->options;
+
+    for (size_t i = 0; i < COUNT_OF(LABELS); i++) {
+        char *query = xasprintf("count by (%s) (count by (%s,%s) (%s{%s%s!=\"\"})) > 1", by, by, LABELS[i],
+                                NAMINGS[surveyor->naming].gauges[COLUMN_READY], scope, LABELS[i]);
+        bool ok = prometheus_query_range(prometheus, query, grid_over(options, surveyor->part),
+                                         note_ambiguous, surveyor, err);
+
+        free(query);
+        if (!ok)
+            return false;
+        if (surveyor->ambiguous)
+            return err_set(err, "it has %s/%s in several clusters; choose one with --label %s=NAME",
+                           surveyor->ambiguous->namespace, surveyor->ambiguous->name, LABELS[i]);
+    }
+    return true;
 }
 
 static bool survey_naming(struct surveyor *surveyor, struct prometheus *prometheus, struct err *err)
@@ -132,7 +164,8 @@ static bool survey_naming(struct surveyor *surveyor, struct prometheus *promethe
                buf_text(&scope), (intmax_t)surveyor->part);
 
     bool ok = prometheus_query_range(prometheus, buf_text(&query), grid_over(options, surveyor->part),
-                                     note_samples, surveyor, err);
+                                     note_samples, surveyor, err) &&
+              check_one_cluster(surveyor, prometheus, by, buf_text(&scope), err);
     struct grid moments = grid_over(options, MAX(USUAL_STEP, (options->until - options->since) / MOMENTS));
 
     /* Since 1.19, a queue-proxy names its revision only in target_info, unless a collector copies that. */

@@ -145,6 +145,9 @@ def test_a_label_tells_clusters_apart(archive):
     for cluster, pods in (("prod", 5), ("test", 2)):
         archive.record(even("shop", pods, 1, namespace="twice", labels={"cluster": cluster}))
     assert only(archive, "twice", "--label", "cluster=test")["podHours"] == 4
+    mixed = run(archive, "-n", "twice")
+    assert (mixed.returncode, mixed.stdout) == (1, "")
+    assert "twice/shop in several clusters; choose one with --label cluster=NAME" in mixed.stderr
 
 
 def test_manifests_give_settings_and_gpus(archive, tmp_path):
