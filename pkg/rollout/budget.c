@@ -48,6 +48,11 @@ static int32_t pods_to_replace(const struct rollout_input *in, const struct roll
     return replaced ? MIN(sibling->placed, sibling->replicas) : 0;
 }
 
+static bool is_unfinished(const struct rollout *rollout)
+{
+    return rollout->budget.size > 0 && rollout->step != STEP_SETTLING;
+}
+
 /* The size is the pods that serve now. An unfinished rollout has already added or removed some, so its size
  * is taken over. Beside a failed one the others may have grown, but its own pods are still its surge. */
 static void begin_budget(struct rollout *rollout, const struct rollout_input *in)
@@ -57,18 +62,18 @@ static void begin_budget(struct rollout *rollout, const struct rollout_input *in
 
     FOR_EACH_SIBLING (sibling, in)
         old += pods_to_replace(in, rollout, sibling);
-    if (old == 0)
-        return;
-    budget->size = old + own;
+    /* After a rollback they may all have been told to leave already, but they still take their room. */
+    if (old == 0 && has_moved(in, rollout))
+        old = budget_old_side(in).pods;
+    budget->size = old > 0 ? old + own : 0;
     for (const struct sibling *sibling = in->siblings; sibling < in->siblings + in->count; sibling++) {
         const struct rollout *earlier = &sibling->status->rollout;
         int32_t others = budget->size - pods_to_replace(in, rollout, sibling);
 
-        if (earlier->budget.size > 0 && earlier->step != STEP_SETTLING &&
-            (sibling != in->own || earlier->step != STEP_BLOCKED))
+        if (is_unfinished(earlier) && (sibling != in->own || earlier->step != STEP_BLOCKED))
             budget->size = MAX(earlier->budget.size, earlier->step == STEP_FAILED ? others : 0);
     }
-    budget->old_pods = MAX(1, budget->size - own);
+    budget->old_pods = budget->size > 0 ? MAX(1, budget->size - own) : 0;
 }
 
 static bool traffic_is_moving(const struct rollout_input *in, const struct rollout *rollout)
@@ -115,6 +120,11 @@ static void fit_size_to_load(struct rollout *rollout, const struct rollout_input
 
     budget->size = MAX(budget->size, to_pods(round(rollout->pods * served)));
     budget->rps = known_rps(&load);
+    /* While an unfinished rollout moves traffic, the averages lag, and their recovery would pass for growth.
+     */
+    FOR_EACH_SIBLING (sibling, in)
+        if (is_unfinished(&sibling->status->rollout))
+            budget->rps = fmax(budget->rps, sibling->status->rollout.budget.rps);
 }
 
 static void follow_growth(struct rollout *rollout, const struct rollout_input *in)

@@ -197,12 +197,12 @@ static enum rollout_step step_while_pods_are_missing(const struct rollout_input 
 static enum rollout_step step_before_traffic(const struct rollout_input *in, const struct rollout *rollout)
 {
     int32_t least = has_budget(rollout) ? 1 : in->pods_to_start;
+    int32_t ready = MIN(in->own->ready, in->own->replicas); /* any others are about to go */
 
-    if (in->own->ready >= rollout_pods_to_switch(in, rollout))
-        return has_budget(rollout) || in->own->ready >= MIN(rollout->pods, pods_as_good(in, rollout))
-                   ? STEP_ROUTING
-                   : STEP_SHORT;
-    if (in->own->ready >= least && in->now >= rollout_patience_ends(in, rollout))
+    if (ready >= rollout_pods_to_switch(in, rollout))
+        return has_budget(rollout) || ready >= MIN(rollout->pods, pods_as_good(in, rollout)) ? STEP_ROUTING
+                                                                                             : STEP_SHORT;
+    if (ready >= least && in->now >= rollout_patience_ends(in, rollout))
         return STEP_SHORT;
     return step_while_pods_are_missing(in, rollout);
 }

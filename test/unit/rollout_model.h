@@ -240,6 +240,8 @@ static inline void route_acts(struct model *model, int which)
     for (int i = which + 1; i <= objects->asked; i++)
         if (objects->revisions[i].percent > 0 || is_ready_for_knative(&objects->revisions[i]))
             return;
+    /* A Route whose revision has failed is not Ready, which is settled too. */
+    objects->settled |= to->percent == 100 && !is_ready_for_knative(to);
     if (model->route_stuck || which > objects->asked || !is_ready_for_knative(to))
         return;
     objects->settled = to->percent == 100;

@@ -225,6 +225,64 @@ TEST(the_surge_of_a_rollout_that_was_left_behind_is_no_part_of_the_size)
     assert_int_equal(b->status.rollout.budget.size, 6);
 }
 
+TEST(the_next_rollout_has_a_budget_although_the_revision_with_the_traffic_was_scaled_to_zero)
+{
+    struct settings settings = within((struct portion){2, false}, (struct portion){1, false});
+
+    deploy(settings, 4, 40);
+    a->percent = a->replicas = 0;
+    b->percent = 100, b->replicas = 0, b->ready = 2;
+    model_deploy(&model, 2, settings, false);
+    store(2);
+    assert_int_equal(model.stored.revisions[2].status.rollout.budget.limit, 6);
+    assert_int_equal(plan_of(2).replicas, 0);
+}
+
+TEST(the_next_rollout_does_not_take_lagging_averages_for_growth)
+{
+    struct settings settings = within((struct portion){0, false}, (struct portion){2, false});
+
+    deploy(settings, 5, 50);
+    model.gradual = true;
+    a->percent = 60, a->replicas = a->ready = 3, a->load = 30;
+    b->percent = 40, b->replicas = b->ready = 2, b->started_at = model.now;
+    store(0);
+    store(1);
+    model_deploy(&model, 2, settings, false);
+    store(2);
+    store(1);
+    store(2);
+    a->percent = 0, b->percent = 100, b->load = 50;
+    store(1);
+    store(2);
+    assert_int_equal(model.stored.revisions[2].status.rollout.budget.size, 5);
+}
+
+TEST(a_rollback_waits_for_the_room_of_pods_that_are_leaving_already)
+{
+    struct settings settings = within((struct portion){1, false}, (struct portion){0, false});
+
+    settings.min_scale = 4;
+    model = (struct model){.room = 1000};
+    model_begin(&model, settings, 0);
+    model_deploy(&model, 1, settings, false);
+    model.stored.asked = a->status.percent = 0;
+    b->replicas = 0, b->terminating = 4;
+    assert_int_equal(plan_of(0).replicas, 1);
+    store(0);
+    b->terminating = 0;
+    assert_int_equal(plan_of(0).replicas, 4);
+}
+
+TEST(a_ready_pod_that_is_about_to_go_does_not_bring_the_traffic)
+{
+    deploy(within((struct portion){0, false}, (struct portion){1, false}), 2, 20);
+    b->replicas = 0, b->ready = 1;
+    assert_false(plan_of(1).started);
+    b->replicas = 1;
+    assert_true(plan_of(1).started);
+}
+
 TEST(a_route_that_overstates_a_gradual_rollout_for_a_moment_takes_no_old_pods)
 {
     deploy(within((struct portion){2, false}, (struct portion){0, false}), 8, 10);
@@ -569,6 +627,11 @@ int main(void)
         cmocka_unit_test(a_budget_grows_with_more_requests_and_not_with_a_queue),
         cmocka_unit_test(the_next_rollout_takes_over_the_size_of_an_unfinished_one),
         cmocka_unit_test(the_surge_of_a_rollout_that_was_left_behind_is_no_part_of_the_size),
+        cmocka_unit_test(
+            the_next_rollout_has_a_budget_although_the_revision_with_the_traffic_was_scaled_to_zero),
+        cmocka_unit_test(the_next_rollout_does_not_take_lagging_averages_for_growth),
+        cmocka_unit_test(a_rollback_waits_for_the_room_of_pods_that_are_leaving_already),
+        cmocka_unit_test(a_ready_pod_that_is_about_to_go_does_not_bring_the_traffic),
         cmocka_unit_test(a_route_that_overstates_a_gradual_rollout_for_a_moment_takes_no_old_pods),
         cmocka_unit_test(a_first_pod_that_finds_no_place_fails_the_budget),
         cmocka_unit_test(a_pod_that_waits_for_the_only_gpu_has_not_failed),
