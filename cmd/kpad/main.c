@@ -29,6 +29,14 @@ static int run(int argc, char **argv)
     return usage_error(NULL, "there is no command \"%s\"", argv[1]);
 }
 
+/* Debian's libcurl loads GnuTLS for LDAP and RTMP, which kpad never speaks. GnuTLS sets itself up in 1 MiB of
+ * memory unless the program has this function, which gnutls.h calls GNUTLS_SKIP_GLOBAL_INIT. */
+int skip_gnutls(void) __asm__("_gnutls_global_init_skip");
+int skip_gnutls(void)
+{
+    return 1;
+}
+
 int main(int argc, char **argv)
 {
     int status = run(argc, argv);

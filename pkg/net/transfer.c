@@ -9,7 +9,8 @@
 /* A peer that has vanished is given up after 10 s if bytes are waiting for it, and else within 30 s. One that
  * is merely slow acknowledges them. */
 enum { CONNECT_TIMEOUT_S = 10, KEEP_ALIVE_S = 15, UNACKNOWLEDGED_MS = 10 * SECOND };
-enum { KEPT_CONNECTIONS = 24 }; /* libcurl's own limit shrinks with the transfers, and drops warm ones */
+enum { KEPT_CONNECTIONS = 24 };  /* libcurl's own limit shrinks with the transfers, and drops warm ones */
+enum { SEND_BUFFER = 16 << 10 }; /* the least; the usual 64 KiB are taken by each transfer, even a watch */
 
 struct transfer {
     struct transfers *pool;
@@ -222,6 +223,7 @@ CURL *transfer_easy(const char *url)
     curl_easy_setopt(easy, CURLOPT_NOPROXY, "");
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "kpad/" KPAD_VERSION);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, discard);
+    curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)SEND_BUFFER);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, (long)KEEP_ALIVE_S);
