@@ -8,6 +8,7 @@
 #include "advise/report.h"
 #include "advise_cluster.h"
 #include "advise_options.h"
+#include "base/text_file.h"
 #include "commands.h"
 #include "usage.h"
 
@@ -59,17 +60,9 @@ static bool read_and_play(struct cluster_advice *cluster, struct survey *survey,
     return ok || err_prefix(err, "Prometheus at %s", options->shown_url);
 }
 
-static bool write_page(const char *path, const struct cluster_advice *cluster, struct err *err)
+static void print_page(FILE *out, const void *cluster)
 {
-    FILE *file = fopen(path, "we");
-    bool ok = file;
-
-    if (file) {
-        cluster_advice_print_page(file, cluster);
-        ok = !ferror(file);
-        ok &= fclose(file) == 0;
-    }
-    return ok || err_set(err, "cannot write %s: %m", path);
+    cluster_advice_print_page(out, cluster);
 }
 
 static bool carry_out(struct advise_options *options, struct err *err)
@@ -87,7 +80,7 @@ static bool carry_out(struct advise_options *options, struct err *err)
         cluster_advice_rank(&cluster);
         /* The result comes first, so that a bad path for the page does not waste the work. */
         (options->json ? cluster_advice_print_json : cluster_advice_print_text)(stdout, &cluster);
-        ok = !options->html_path || write_page(options->html_path, &cluster, err);
+        ok = !options->html_path || text_write_file(options->html_path, print_page, &cluster, err);
     }
     for (size_t i = 0; i < cluster.count; i++)
         advice_free(&cluster.services[i]);

@@ -117,7 +117,7 @@ static bool play_alone(struct job *job, const char *path, const char *text, stru
                                      (struct replay_options){.detail = detail_of(job), .out = stdout});
         job->replays[i].label = label_of(job, variant);
     }
-    if (!sim_write_svg(inputs, draw, job, err))
+    if (inputs->svg_path && !text_write_file(inputs->svg_path, draw, job, err))
         return false;
     if (format_is(job, "text"))
         replay_print_table(stdout, &inputs->trace, job->replays, job->count);
@@ -147,11 +147,10 @@ static void print_together(struct job *job)
         }
     }
 
-    char *text = json_finish(json);
-
     if (format_is(job, "json"))
-        puts(text);
-    free(text);
+        json_finish_line(stdout, json);
+    else
+        cJSON_Delete(json);
 }
 
 static bool play_together(struct job *job, const char *path, const char *text, struct err *err)

@@ -80,20 +80,3 @@ void sim_inputs_free(struct sim_inputs *inputs)
     assignments_free(&inputs->source.assignments);
     manifests_free(&inputs->source.manifests);
 }
-
-bool sim_write_svg(const struct sim_inputs *inputs, void (*draw)(FILE *out, const void *arg), const void *arg,
-                   struct err *err)
-{
-    if (!inputs->svg_path)
-        return true;
-
-    FILE *file = fopen(inputs->svg_path, "we");
-    bool ok = file;
-
-    if (file) {
-        draw(file, arg);
-        ok = !ferror(file);
-        ok &= fclose(file) == 0;
-    }
-    return ok || err_set(err, "cannot write %s: %m", inputs->svg_path);
-}

@@ -48,7 +48,3 @@ bool sim_review_settings(struct sim_inputs *inputs, struct err *err);
 /* Has the trace's reader look for what the scenario scales on. Borrows its signals. */
 bool sim_want_columns(struct trace_options *options, const struct scenario *scenario, struct err *err);
 void sim_inputs_free(struct sim_inputs *inputs);
-
-/* Writes what `draw` prints to the file of --svg, if there is one. */
-bool sim_write_svg(const struct sim_inputs *inputs, void (*draw)(FILE *out, const void *arg), const void *arg,
-                   struct err *err);

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text_file.h"
 #include "commands.h"
 #include "sim_flags.h"
 #include "tune/chart.h"
@@ -90,7 +91,7 @@ static bool carry_out(struct job *job, const char *trace_path, struct err *err)
         tuning_print_json(stdout, &inputs->trace, &job->tuning);
     else
         tuning_print_text(stdout, &inputs->trace, &job->tuning);
-    return sim_write_svg(inputs, draw, &job->tuning, err);
+    return !inputs->svg_path || text_write_file(inputs->svg_path, draw, &job->tuning, err);
 }
 
 static int keep(struct job *job, const char *key)

@@ -212,8 +212,5 @@ void cluster_advice_print_json(FILE *out, const struct cluster_advice *cluster)
     add_lines(cJSON_AddArrayToObject(json, "assumptions"), cluster, put_assumptions);
     add_lines(cJSON_AddArrayToObject(json, "warnings"), cluster, put_warnings);
 
-    char *text = json_finish(json);
-
-    fprintf(out, "%s\n", text);
-    free(text);
+    json_finish_line(out, json);
 }

@@ -34,7 +34,7 @@ bool buf_puts(struct buf *buf, const char *text)
     return buf_append(buf, text, strlen(text));
 }
 
-bool buf_vprintf(struct buf *buf, const char *format, va_list args)
+PRINTF_LIKE(2, 0) static bool buf_vprintf(struct buf *buf, const char *format, va_list args)
 {
     va_list measuring;
     va_copy(measuring, args);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 cJSON *json_parse(const char *text, size_t length, struct err *err)
 {
@@ -47,6 +46,14 @@ void json_add_integer(cJSON *object, const char *key, int64_t value)
     cJSON_AddRawToObject(object, key, digits);
 }
 
+void json_add_format(cJSON *object, const char *key, const char *format, ...)
+{
+    char *text = FORMATTED(format);
+
+    cJSON_AddStringToObject(object, key, text);
+    free(text);
+}
+
 char *json_finish(cJSON *json)
 {
     char *text = cJSON_PrintUnformatted(json);
@@ -54,4 +61,20 @@ char *json_finish(cJSON *json)
     if (!text)
         abort();
     return text;
+}
+
+void json_finish_into(struct buf *out, cJSON *json)
+{
+    char *text = json_finish(json);
+
+    buf_puts(out, text);
+    free(text);
+}
+
+void json_finish_line(FILE *out, cJSON *json)
+{
+    char *text = json_finish(json);
+
+    fprintf(out, "%s\n", text);
+    free(text);
 }

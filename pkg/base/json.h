@@ -3,7 +3,9 @@
 
 #include <cjson/cJSON.h>
 #include <stdint.h>
+#include <stdio.h>
 
+#include "base/buf.h"
 #include "base/err.h"
 
 /* Parses one whole document; trailing junk is an error. The caller frees it with cJSON_Delete. */
@@ -19,5 +21,9 @@ int32_t json_int32(const cJSON *json, int32_t absent); /* saturates */
 
 /* Adds a number that prints as digits; cJSON's own would print 10^15 as 1e+15. */
 void json_add_integer(cJSON *object, const char *key, int64_t value);
+void json_add_format(cJSON *object, const char *key, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Prints compactly and deletes the tree. The caller frees the text. */
 char *json_finish(cJSON *json);
+/* The same, into a buffer, or as one line of a file. */
+void json_finish_into(struct buf *out, cJSON *json);
+void json_finish_line(FILE *out, cJSON *json);

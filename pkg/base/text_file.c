@@ -33,7 +33,7 @@ static void tidy_lines(char *text)
     *out = '\0';
 }
 
-char *text_decode(const char *bytes, size_t length, struct err *err)
+static char *text_decode(const char *bytes, size_t length, struct err *err)
 {
     struct buf text = {0};
     bool utf16 = length >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2));
@@ -73,6 +73,20 @@ char *text_read_file(const char *path, size_t limit_mib, struct err *err)
     if (!text)
         err_prefix(err, "%s", text_file_name(path));
     return text;
+}
+
+bool text_write_file(const char *path, void (*print)(FILE *out, const void *arg), const void *arg,
+                     struct err *err)
+{
+    FILE *file = fopen(path, "we");
+    bool ok = file;
+
+    if (file) {
+        print(file, arg);
+        ok = !ferror(file);
+        ok &= fclose(file) == 0;
+    }
+    return ok || err_set(err, "cannot write %s: %m", path);
 }
 
 const char *text_file_name(const char *path)

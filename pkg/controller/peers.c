@@ -106,9 +106,6 @@ void peers_introduce(struct peers *peers, struct page *page)
         free(pass);
     }
 
-    char *text = json_finish(json);
-
     page->content_type = "application/json";
-    buf_puts(&page->body, text);
-    free(text);
+    json_finish_into(&page->body, json);
 }

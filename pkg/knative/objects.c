@@ -273,8 +273,5 @@ uint64_t version_of(const cJSON *json)
 
 void version_add(cJSON *metadata, const struct object *object)
 {
-    char text[24];
-
-    snprintf(text, sizeof text, "%ju", (uintmax_t)object->version);
-    cJSON_AddStringToObject(metadata, "resourceVersion", text);
+    json_add_format(metadata, "resourceVersion", "%ju", (uintmax_t)object->version);
 }

@@ -281,10 +281,8 @@ static bool read_target(struct cursor *cursor, const char *target)
 
 static void put_json(struct buf *out, const char *before, cJSON *json)
 {
-    char *text = json_finish(json);
-
-    buf_printf(out, "%s%s", before, text);
-    free(text);
+    buf_puts(out, before);
+    json_finish_into(out, json);
 }
 
 static bool answer_for_pool(const struct explainer *explainer, struct page *page)

@@ -151,14 +151,13 @@ static const struct pool_member *add_namespace(cJSON *array, const struct pool_s
                                                const struct pool_member *first, const struct pool_member *end)
 {
     struct pool_terms terms = pool_terms_for(spec, first->key);
-    char *name = xstrndup(first->key, strcspn(first->key, "/"));
     cJSON *json = cJSON_CreateObject();
     const struct pool_member *after = first;
     struct pool_totals totals = {0};
 
     while (after < end && same_namespace(first->key, after->key))
         pool_totals_add(&totals, after++);
-    cJSON_AddStringToObject(json, "name", name);
+    json_add_format(json, "name", "%.*s", (int)strcspn(first->key, "/"), first->key);
     add_amount(json, "held", totals.held);
     add_amount(json, "guarantee", terms.guarantee);
     if (isfinite(terms.limit))
@@ -170,7 +169,6 @@ static const struct pool_member *add_namespace(cJSON *array, const struct pool_s
     for (const struct pool_member *member = first; member < after; member++)
         cJSON_AddItemToArray(members, describe_member(member, spec, totals.held));
     cJSON_AddItemToArray(array, json);
-    free(name);
     return after;
 }
 

@@ -118,58 +118,54 @@ void verdict_set_apart(struct verdict *verdict, struct dispute *dispute, const s
 static void add_set_apart(cJSON *json, const struct verdict *verdict)
 {
     double pod_hours = (double)verdict->pod_time_set_apart / HOUR;
-    char *summary = xasprintf(
+
+    json_add_format(
+        json, "summary",
         "%ju more decisions, with %.3f pod-hours fewer than stock, are set apart and are no saving: "
         "stock may have had those pods for requests that waited in the activator",
         (uintmax_t)verdict->set_apart, pod_hours);
-
-    cJSON_AddStringToObject(json, "summary", summary);
     json_add_integer(json, "decisions", (int64_t)verdict->set_apart);
     cJSON_AddNumberToObject(json, "podHours", pod_hours);
-    free(summary);
 }
 
 static cJSON *describe_group(const struct group *group)
 {
     double more = (double)group->more / HOUR, fewer = (double)group->fewer / HOUR;
-    char *summary = xasprintf("%s: %ju decisions, with %.3f pod-hours more and %.3f fewer than stock",
-                              group->rule, (uintmax_t)group->decisions, more, fewer);
     cJSON *json = cJSON_CreateObject();
 
-    cJSON_AddStringToObject(json, "summary", summary);
+    json_add_format(json, "summary", "%s: %ju decisions, with %.3f pod-hours more and %.3f fewer than stock",
+                    group->rule, (uintmax_t)group->decisions, more, fewer);
     cJSON_AddStringToObject(json, "rule", group->rule);
     json_add_integer(json, "decisions", (int64_t)group->decisions);
     cJSON_AddNumberToObject(json, "podHoursMore", more);
     cJSON_AddNumberToObject(json, "podHoursFewer", fewer);
     cJSON_AddStringToObject(json, "example", group->example);
-    free(summary);
     return json;
 }
 
-static char *summary_of(const struct verdict *verdict, msec duration)
+static void add_summary(cJSON *json, const struct verdict *verdict, msec duration)
 {
     uint64_t decisions = verdict->agreed + verdict->differed;
+    /* Rounded down, so that only full agreement reads as 100%. */
+    double percent = floor(1000.0 * (double)verdict->agreed / (double)MAX(1, decisions)) / 10;
 
     if (decisions == 0)
-        return xasprintf("Over %s, no revision had pods whose load was known, so nothing was compared",
-                         format_duration(duration).text);
-
-    /* Rounded down, so that only full agreement reads as 100%. */
-    double percent = floor(1000.0 * (double)verdict->agreed / (double)decisions) / 10;
-
-    return xasprintf("Over %s, %ju of %ju decisions agreed with stock (%.1f%%)",
-                     format_duration(duration).text, (uintmax_t)verdict->agreed, (uintmax_t)decisions,
-                     percent);
+        json_add_format(json, "summary",
+                        "Over %s, no revision had pods whose load was known, so nothing was compared",
+                        format_duration(duration).text);
+    else
+        json_add_format(json, "summary", "Over %s, %ju of %ju decisions agreed with stock (%.1f%%)",
+                        format_duration(duration).text, (uintmax_t)verdict->agreed, (uintmax_t)decisions,
+                        percent);
 }
 
 cJSON *verdict_describe(const struct verdict *verdict, msec now)
 {
     msec duration = (now - verdict->began) / SECOND * SECOND;
-    char *summary = summary_of(verdict, duration);
     cJSON *json = cJSON_CreateObject();
     const struct group *group;
 
-    cJSON_AddStringToObject(json, "summary", summary);
+    add_summary(json, verdict, duration);
     json_add_integer(json, "seconds", duration / SECOND);
     json_add_integer(json, "decisions", (int64_t)(verdict->agreed + verdict->differed));
     json_add_integer(json, "agreed", (int64_t)verdict->agreed);
@@ -180,7 +176,6 @@ cJSON *verdict_describe(const struct verdict *verdict, msec now)
         cJSON_AddItemToArray(differences, describe_group(group));
     if (verdict->set_apart > 0)
         add_set_apart(cJSON_AddObjectToObject(json, "setApart"), verdict);
-    free(summary);
     return json;
 }
 

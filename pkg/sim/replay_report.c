@@ -147,8 +147,5 @@ void replay_print_json(FILE *out, const struct trace *trace, const struct replay
         cJSON_AddItemToArray(runs, run);
     }
 
-    char *text = json_finish(json);
-
-    fprintf(out, "%s\n", text);
-    free(text);
+    json_finish_line(out, json);
 }

@@ -13,7 +13,7 @@ struct service_traces {
     size_t count; /* 0 if the text has no such column */
 };
 
-/* For text as text_decode returns it. Free the traces after a failure too. */
+/* For text as text_read_file returns it. Free the traces after a failure too. */
 bool service_traces_parse(struct service_traces *traces, const char *text,
                           const struct trace_options *options, struct err *err);
 void service_traces_free(struct service_traces *traces);

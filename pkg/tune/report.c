@@ -182,8 +182,5 @@ void tuning_print_json(FILE *out, const struct trace *trace, const struct tuning
     for (size_t i = 0; i < tuning->count; i++)
         cJSON_AddItemToArray(runs, proposal_json(&tuning->proposals[i]));
 
-    char *text = json_finish(json);
-
-    fprintf(out, "%s\n", text);
-    free(text);
+    json_finish_line(out, json);
 }
