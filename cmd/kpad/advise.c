@@ -10,9 +10,9 @@
 #include "advise_options.h"
 #include "base/text_file.h"
 #include "commands.h"
+#include "search_flags.h"
 #include "usage.h"
 
-#define ERASE_LINE "\r\033[K"
 /* What all Services share, as advise/rehearsal.h counts it: about half a minute of one core. It is not
  * measured on the clock, so that every machine gives the same advice. */
 #define WORK 3e8

@@ -8,9 +8,9 @@
 #include "base/parse.h"
 #include "base/prom_series.h"
 #include "base/text_file.h"
+#include "search_flags.h"
 #include "usage.h"
 
-#define DEFAULT_GOAL "99% within 1s"
 #define DAY (24 * HOUR)
 
 static const char HELP[] =
@@ -211,18 +211,6 @@ static bool read_price(double *price, const char *text, struct err *err)
            err_set(err, "\"%s\" is not a number above 0, such as 0.04", text);
 }
 
-static bool read_kept(bool *kept, const char *key, struct err *err)
-{
-    enum setting_place place;
-    int row = scenario_find_key(key, &place);
-
-    if (row < 0)
-        return err_set(err, "there is no setting \"%s\"", key);
-    if (row < SETTING_COUNT)
-        kept[row] = true;
-    return true;
-}
-
 struct span {
     msec length, end;
 };
@@ -259,8 +247,7 @@ static bool read_flag(struct advise_options *options, struct span *span, int fla
     case FLAG_REQUEST_TIME:
         return read_duration(&options->advice.request_time, text, 1, DAY, "1ms to 24h, such as 200ms", err);
     case FLAG_GOAL:
-        return wait_goal_parse(text, &options->advice.goal) ||
-               err_set(err, "\"%s\" is not %s, such as \"%s\"", text, WAIT_GOAL_FORM, DEFAULT_GOAL);
+        return read_goal(&options->advice.goal, text, err);
     case FLAG_STOCK:
         return (options->advice.stock = true);
     case FLAG_KEEP:

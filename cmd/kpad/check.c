@@ -1,6 +1,5 @@
 /* kpad check: the settings in manifests, and their mistakes. */
 #include <getopt.h>
-#include <stdlib.h>
 
 #include "check/effective.h"
 #include "commands.h"

@@ -13,7 +13,7 @@ void json_sort(cJSON *array, int (*compare)(const cJSON *a, const cJSON *b))
 
 static int compare_texts(const cJSON *a, const cJSON *b, const char *key)
 {
-    return strcmp(json_text(JSON_AT(a, key)), json_text(JSON_AT(b, key)));
+    return strcmp(text(a, key), text(b, key));
 }
 
 int compare_times(const cJSON *a, const cJSON *b)
@@ -35,7 +35,7 @@ static int compare_names(const cJSON *a, const cJSON *b)
 
 static int owned_first(const cJSON *a, const cJSON *b)
 {
-    return cJSON_IsTrue(JSON_AT(b, "owned")) - cJSON_IsTrue(JSON_AT(a, "owned"));
+    return flag(b, "owned") - flag(a, "owned");
 }
 
 static int most_pod_hours_first(const cJSON *a, const cJSON *b)
@@ -119,7 +119,7 @@ void answer_absorb(cJSON *answer, cJSON *other)
 {
     move_members(answer, other, "revisions");
     if (compare_texts(other, answer, "since") < 0)
-        cJSON_ReplaceItemInObject(answer, "since", cJSON_CreateString(json_text(JSON_AT(other, "since"))));
+        cJSON_ReplaceItemInObject(answer, "since", cJSON_CreateString(text(other, "since")));
     cJSON_Delete(other);
 }
 

@@ -4,12 +4,8 @@
 
 #include "base/json.h"
 #include "base/text_file.h"
+#include "explain_members.h"
 #include "settings/pools.h"
-
-static const char *text(const cJSON *json, const char *key)
-{
-    return json_text(JSON_AT(json, key));
-}
 
 static int count(const cJSON *json, const char *key)
 {

@@ -63,22 +63,14 @@ static enum replay_detail detail_of(const struct job *job)
 static bool follow(struct job *job, struct err *err)
 {
     struct variant *variant = &job->variants[0];
-    struct scenario *scenario = &variant->scenario;
 
     /* The other program's queue is the activator, so that never leaves the path. */
     assignments_add(&variant->changes, "target-burst-capacity=-1");
     if (cast_is_called_for(&job->inputs.source, &variant->changes))
         return cast_build(&variant->cast, &job->inputs.source, &variant->changes, err) &&
                (follow_cast(stdin, stdout, &variant->cast, err) || err_prefix(err, "standard input"));
-    if (!scenario_build(scenario, &job->inputs.source, &variant->changes, err))
-        return false;
-
-    struct simulation_options options = {.settings = &scenario->settings,
-                                         .service = scenario->service,
-                                         .signals = scenario->signals,
-                                         .stop_time = scenario->stop_time};
-
-    return follow_run(stdin, stdout, options, err) || err_prefix(err, "standard input");
+    return scenario_build(&variant->scenario, &job->inputs.source, &variant->changes, err) &&
+           (follow_run(stdin, stdout, &variant->scenario, err) || err_prefix(err, "standard input"));
 }
 
 static void draw(FILE *out, const void *arg)

@@ -47,7 +47,7 @@ int sim_flag_read(struct sim_inputs *inputs, const char *command, int flag, char
 
 bool sim_read_flags(struct sim_command command, void *job, int argc, char **argv, int *status)
 {
-    for (int flag; (flag = getopt_long(argc, argv, SIM_SHORT_FLAGS, command.flags, NULL)) != -1;) {
+    for (int flag; (flag = getopt_long(argc, argv, ":f:o:h", command.flags, NULL)) != -1;) {
         *status =
             flag == 'h' ? printf("%s\n%s", command.help, TRACE_HELP) < 0 : command.read_flag(job, flag, argv);
         if (flag == 'h' || *status != EXIT_SUCCESS)

@@ -12,7 +12,6 @@ enum { FLAG_SET = 0x100, FLAG_START_TIME, FLAG_STOP_TIME, FLAG_SVG };
         {"start-time", required_argument, NULL, FLAG_START_TIME},                                           \
         {"stop-time", required_argument, NULL, FLAG_STOP_TIME}, {"svg", required_argument, NULL, FLAG_SVG}, \
         {"output", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'}, TRACE_FLAGS
-#define SIM_SHORT_FLAGS ":f:o:h"
 
 #define SIM_HELP                                                                                       \
     "  -f, --filename FILE      take the settings from a Service or Revision, and from ConfigMaps\n"   \

@@ -4,14 +4,13 @@
 #include "base/clock.h"
 #include "base/text_file.h"
 #include "commands.h"
+#include "search_flags.h"
 #include "sim_flags.h"
 #include "tune/chart.h"
 #include "tune/report.h"
 #include "usage.h"
 
-#define DEFAULT_GOAL "99% within 1s"
 #define PROGRESS_PERIOD (SECOND / 2)
-#define ERASE_LINE "\r\033[K"
 
 static const char HELP[] =
     "Find the settings that meet a goal for waits with the fewest pod-seconds, and print them as "
@@ -94,33 +93,21 @@ static bool carry_out(struct job *job, const char *trace_path, struct err *err)
     return !inputs->svg_path || text_write_file(inputs->svg_path, draw, &job->tuning, err);
 }
 
-static int keep(struct job *job, const char *key)
-{
-    enum setting_place place;
-    int row = scenario_find_key(key, &place);
-
-    if (row < 0)
-        return usage_error("tune", "--keep: there is no setting \"%s\"", key);
-    if (row < SETTING_COUNT)
-        job->options.kept[row] = true;
-    return EXIT_SUCCESS;
-}
-
 static int read_flag(void *arg, int flag, char **argv)
 {
     struct job *job = arg;
+    struct err err;
 
     switch (flag) {
     case FLAG_GOAL:
-        return wait_goal_parse(optarg, &job->options.goal)
-                   ? EXIT_SUCCESS
-                   : usage_error("tune", "--goal: \"%s\" is not %s, such as \"%s\"", optarg, WAIT_GOAL_FORM,
-                                 DEFAULT_GOAL);
+        return read_goal(&job->options.goal, optarg, &err) ? EXIT_SUCCESS
+                                                           : usage_error("tune", "--goal: %s", err.text);
     case FLAG_STOCK:
         job->inputs.source.stock = true;
         return EXIT_SUCCESS;
     case FLAG_KEEP:
-        return keep(job, optarg);
+        return read_kept(job->options.kept, optarg, &err) ? EXIT_SUCCESS
+                                                          : usage_error("tune", "--keep: %s", err.text);
     default:
         return sim_flag_read(&job->inputs, "tune", flag, argv);
     }

@@ -246,11 +246,11 @@ static bool answer_all(struct follower *follower, FILE *in, struct err *err)
     return ok;
 }
 
-bool follow_run(FILE *in, FILE *out, struct simulation_options options, struct err *err)
+bool follow_run(FILE *in, FILE *out, const struct scenario *scenario, struct err *err)
 {
-    return answer_all(
-        &(struct follower){.out = out, .players = &(struct player){.options = options}, .player_count = 1},
-        in, err);
+    struct player player = {.options = scenario_options(scenario)};
+
+    return answer_all(&(struct follower){.out = out, .players = &player, .player_count = 1}, in, err);
 }
 
 bool follow_cast(FILE *in, FILE *out, struct cast *cast, struct err *err)
@@ -258,12 +258,7 @@ bool follow_cast(FILE *in, FILE *out, struct cast *cast, struct err *err)
     struct player *players = xcalloc(cast->count, sizeof *players);
 
     for (size_t i = 0; i < cast->count; i++) {
-        const struct scenario *scenario = &cast->members[i].scenario;
-
-        players[i].options = (struct simulation_options){.settings = &scenario->settings,
-                                                         .service = scenario->service,
-                                                         .signals = scenario->signals,
-                                                         .stop_time = scenario->stop_time};
+        players[i].options = scenario_options(&cast->members[i].scenario);
         cast_join(&cast->members[i], &players[i].options);
     }
 

@@ -5,8 +5,8 @@
 
 #include "sim/cast.h"
 
-/* Answers until `in` ends, and flushes each answer. The first row gives the options their first second and
- * their pods. An error names the line. */
-bool follow_run(FILE *in, FILE *out, struct simulation_options options, struct err *err);
+/* Answers until `in` ends, and flushes each answer. The first row gives the simulation its first second and
+ * its pods. An error names the line. */
+bool follow_run(FILE *in, FILE *out, const struct scenario *scenario, struct err *err);
 /* The same for several Services, which a column "service" tells apart. */
 bool follow_cast(FILE *in, FILE *out, struct cast *cast, struct err *err);

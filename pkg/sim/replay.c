@@ -123,16 +123,11 @@ struct replay_run *replay_begin(const struct trace *trace, const struct scenario
                                 struct replay_options options)
 {
     struct replay_run *run = xcalloc(1, sizeof *run);
-    struct simulation_options simulated = {
-        .settings = &scenario->settings,
-        .service = scenario->service,
-        .signals = scenario->signals,
-        .first_second = trace->start,
-        .stop_time = scenario->stop_time,
-        .pods = pods,
-        .recorded = has_recorded_pods(trace),
-    };
+    struct simulation_options simulated = scenario_options(scenario);
 
+    simulated.first_second = trace->start;
+    simulated.pods = pods;
+    simulated.recorded = has_recorded_pods(trace);
     if (options.member)
         cast_join(options.member, &simulated);
     *run = (struct replay_run){.trace = trace,

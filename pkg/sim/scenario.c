@@ -171,3 +171,11 @@ void scenario_free(struct scenario *scenario)
     cluster_settings_free(scenario->cluster);
     arena_free(scenario->arena);
 }
+
+struct simulation_options scenario_options(const struct scenario *scenario)
+{
+    return (struct simulation_options){.settings = &scenario->settings,
+                                       .service = scenario->service,
+                                       .signals = scenario->signals,
+                                       .stop_time = scenario->stop_time};
+}

@@ -6,6 +6,7 @@
 #include "settings/signals.h"
 #include "settings/table.h"
 #include "sim/assignments.h"
+#include "sim/simulation.h"
 
 /* What all the scenarios of a command share. */
 struct scenario_source {
@@ -34,6 +35,8 @@ bool workload_is_played(const struct workload *workload);
 bool scenario_build(struct scenario *scenario, const struct scenario_source *source,
                     const struct assignments *changes, struct err *err);
 void scenario_free(struct scenario *scenario);
+/* The part of the options that the scenario gives, from which they borrow. */
+struct simulation_options scenario_options(const struct scenario *scenario);
 
 /* The row of the settings table, or -1, for an annotation with or without its prefix, or a ConfigMap's key.
  * An annotation is preferred, since it beats whatever the files say. */
