@@ -1,6 +1,7 @@
 /* The flags and files that replay and tune have in common. */
 #pragma once
 
+#include "knative/pod.h"
 #include "sim/scenario.h"
 #include "trace_flags.h"
 
@@ -29,7 +30,7 @@ struct sim_inputs {
 #define SIM_DEFAULTS                                      \
     ((struct sim_inputs){.format = "text",                \
                          .source.start_time = 5 * SECOND, \
-                         .source.stop_time = 30 * SECOND, \
+                         .source.stop_time = DRAIN_TIME,  \
                          .trace_options = TRACE_DEFAULTS})
 
 struct sim_command {

@@ -1,9 +1,8 @@
 #include "advise/advice.h"
 
 #include "advise/present.h"
+#include "knative/pod.h"
 
-/* For so long queue-proxy drains, and a removed pod still costs. */
-#define STOP_TIME (30 * SECOND)
 /* A smaller change in pod-hours, as a share of them, is within the error of the method. */
 #define LEAST_CHANGE 0.05
 /* A goal steers towards its share from both sides, so it is kept within this many times that share. */
@@ -74,7 +73,7 @@ static struct assignments changes_for(const struct adviser *adviser, const struc
 
     /* The play has one queue. Without the activator each pod is one, and the goal takes far more of them. */
     bool splits_queue = adviser->scenario.container_concurrency > 0 && now->burst_capacity >= 0 &&
-                        now->sources[SET_BURST_CAPACITY] >= FROM_ANNOTATION;
+                        is_annotated(now, SET_BURST_CAPACITY);
 
     change(&changes, adviser, SET_WAIT_GOAL, !options->stock && !same_goal,
            wait_goal_format(options->goal).text);
@@ -87,15 +86,6 @@ static struct assignments changes_for(const struct adviser *adviser, const struc
     change(&changes, adviser, SET_KEEP_WARM, now->keep_warm > 0, "0s");
     change(&changes, adviser, SET_SPARE_SCALE, now->spare_scale > 0, "0");
     return changes;
-}
-
-static float *unknown_pods(const struct timeline *timeline)
-{
-    float *pods = xcalloc(timeline->count, sizeof *pods);
-
-    for (size_t i = 0; i < timeline->count; i++)
-        pods[i] = NAN;
-    return pods;
 }
 
 static bool play(struct result *result, float *pods, const struct adviser *adviser,
@@ -133,7 +123,7 @@ static bool try_recipes(struct adviser *adviser, const struct recipe *recipes, s
 
     for (size_t i = 0; i < count; i++) {
         struct assignments changes = changes_for(adviser, &recipes[i]);
-        float *pods = unknown_pods(adviser->timeline);
+        float *pods = timeline_blank_column(adviser->timeline);
         struct result result;
 
         if (play(&result, pods, adviser, &changes, err) &&
@@ -160,7 +150,7 @@ static double pod_hours_of_siblings(const struct adviser *adviser)
     for (size_t i = 0; i < adviser->timeline->count; i++)
         if (!isnan(adviser->traffic.arrivals[i]))
             pods += or_zero(timeline_at(adviser->timeline, COLUMN_SIBLINGS, i));
-    return pods * adviser->timeline->step / in_seconds(HOUR);
+    return timeline_hours(adviser->timeline, pods);
 }
 
 /* Where the load is unknown, the pods stay as they were. */
@@ -171,7 +161,7 @@ static double pod_hours_unplayed(const struct adviser *adviser)
     for (size_t i = 0; i < adviser->timeline->count; i++)
         if (isnan(adviser->traffic.arrivals[i]))
             pods += or_zero(timeline_pods(adviser->timeline, i));
-    return pods * adviser->timeline->step / in_seconds(HOUR);
+    return timeline_hours(adviser->timeline, pods);
 }
 
 /* The share of requests that met pods beyond their target. Without a hard limit, no wait shows that. */
@@ -259,7 +249,7 @@ static void draw_plot(struct plot *plot, const struct adviser *adviser)
 static struct basis basis_of(const struct adviser *adviser, bool start_time_measured)
 {
     const struct timeline *timeline = adviser->timeline;
-    double step_hours = timeline->step / in_seconds(HOUR);
+    double step_hours = timeline_hours(timeline, 1);
     struct basis basis = {
         .declared = adviser->present.declared,
         .capacity = adviser->scenario.settings.capacity,
@@ -317,7 +307,7 @@ static bool sample_misleads(const struct adviser *adviser)
     for (size_t i = 0; i < timeline->count; i++)
         idle += !(adviser->traffic.arrivals[i] > 0);
     return adviser->rehearsal.reel.sampled && !adviser->options->stock && idle > RARE_IDLE_SHARE * steps &&
-           adviser->advice->after.pod_hours < RARE_AWAKE_SHARE * steps * timeline->step / in_seconds(HOUR);
+           adviser->advice->after.pod_hours < timeline_hours(timeline, RARE_AWAKE_SHARE * steps);
 }
 
 void advise(struct advice *advice, const struct timeline *timeline, const struct advice_options *options)
@@ -332,7 +322,7 @@ void advise(struct advice *advice, const struct timeline *timeline, const struct
     adviser.stuck_pod_hours = timeline_stuck_pod_hours(timeline);
     advice->gpus = footprint_gpus(adviser.present.workload.footprint);
     source->stock = options->stock;
-    source->stop_time = STOP_TIME;
+    source->stop_time = DRAIN_TIME;
     source->start_time = options->start_time > 0 ? options->start_time
                          : seen_start_time > 0   ? seen_start_time
                          : advice->gpus > 0      ? USUAL_START_TIME_WITH_GPUS

@@ -153,15 +153,15 @@ static void print_row(FILE *out, const struct advice *advice, size_t number)
     fprintf(out, "<tr><td><a href=\"#s%zu\">", number);
     print_title(out, advice);
     fprintf(out, "</a><td>%s", format_amount(advice->before.pod_hours).text);
-    if (advice->verdict == VERDICT_NOT_PLAYED)
+    if (advice->verdict == VERDICT_NOT_PLAYED) {
         fputs("<td colspan=\"6\">\n", out);
-    else
-        fprintf(out, "<td>%s<td><b>%s</b><td>%.0f<td>%.0f", format_amount(advice->after.pod_hours).text,
+    } else {
+        fprintf(out, "<td>%s<td><b>%s</b><td>%.0f<td>%.0f<td>", format_amount(advice->after.pod_hours).text,
                 format_amount(advice_saving(advice)).text, advice->before.cold_starts,
                 advice->after.cold_starts);
-    for (int i = 0; i < 2 && advice->verdict != VERDICT_NOT_PLAYED; i++) {
+        print_escaped(out, format_share(advice->before.late).text);
         fputs("<td>", out);
-        print_escaped(out, format_share(i == 0 ? advice->before.late : advice->after.late).text);
+        print_escaped(out, format_share(advice->after.late).text);
     }
     fputs("</tr>\n", out);
 }

@@ -86,7 +86,7 @@ static void thin_out(struct reel *reel, const float *arrivals, size_t affordable
 
 struct reel reel_choose(const float *arrivals, size_t steps, size_t affordable, size_t stretch)
 {
-    struct reel reel = {.frames = xcalloc(steps + 1, sizeof *reel.frames)};
+    struct reel reel = {.frames = xcalloc(steps, sizeof *reel.frames)};
 
     for (size_t step = 0; step < steps; step++)
         if (!isnan(arrivals[step]))

@@ -149,7 +149,7 @@ struct result rehearse_recorded(const struct rehearsal *rehearsal, const struct 
     struct result result = {.late = late_with_recorded_pods(rehearsal, present)};
 
     for (size_t i = 0; i < timeline->count; i++) {
-        result.pod_hours += or_zero(timeline_pods(timeline, i)) * timeline->step / in_seconds(HOUR);
+        result.pod_hours += timeline_hours(timeline, or_zero(timeline_pods(timeline, i)));
         result.cold_starts +=
             timeline_at(timeline, COLUMN_READY, i - 1) == 0 && timeline_at(timeline, COLUMN_READY, i) > 0;
     }

@@ -4,12 +4,21 @@
 #define LARGEST_SAMPLE 1e9
 /* Pods that are not ready for longer than this are broken or have no node, and say nothing about a start. */
 #define LONGEST_START_SECONDS 1200
-/* So many samples must have caught a pod starting, unless many pods started and few were caught. With three
- * and two starts, a start of 8 s once came out as 45 s. */
+/* So many samples must have caught a pod starting, unless many pods started and few were caught. With fewer,
+ * chance can make a start of 8 s look like 45 s. */
 #define FEWEST_SIGHTINGS 6
 #define MANY_STARTS 20
 /* Pods are evicted and replaced, so even a minimum is not there all the time. */
 #define SHARE_BELOW_FLOOR 0.02
+
+float *timeline_blank_column(const struct timeline *timeline)
+{
+    float *samples = xcalloc(timeline->count, sizeof *samples);
+
+    for (size_t i = 0; i < timeline->count; i++)
+        samples[i] = NAN;
+    return samples;
+}
 
 void timeline_add(struct timeline *timeline, enum column column, int64_t time, double value)
 {
@@ -18,11 +27,8 @@ void timeline_add(struct timeline *timeline, enum column column, int64_t time, d
 
     if (step < 0 || (size_t)step >= timeline->count || !(value >= 0 && value <= LARGEST_SAMPLE))
         return;
-    if (!*samples) {
-        *samples = xcalloc(timeline->count, sizeof **samples);
-        for (size_t i = 0; i < timeline->count; i++)
-            (*samples)[i] = NAN;
-    }
+    if (!*samples)
+        *samples = timeline_blank_column(timeline);
     (*samples)[step] = (float)fmax((*samples)[step], value);
 }
 
@@ -63,7 +69,7 @@ double timeline_stuck_pod_hours(const struct timeline *timeline)
             stuck = fmin(stuck, or_zero(starting_pods(timeline, i - back)));
         sum += fmax(0, stuck);
     }
-    return sum * timeline->step / in_seconds(HOUR);
+    return timeline_hours(timeline, sum);
 }
 
 /* A start is often shorter than a step, but the chance that a sample catches it is in proportion to its

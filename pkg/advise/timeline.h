@@ -34,11 +34,19 @@ struct timeline {
 /* Of two samples for one step, the larger stays. One outside the steps, or that is no amount, is dropped. */
 void timeline_add(struct timeline *timeline, enum column column, int64_t time, double value);
 void timeline_free(struct timeline *timeline);
+/* A NAN for each step. The caller frees it. */
+float *timeline_blank_column(const struct timeline *timeline);
 
 /* NAN where there is no sample. So it is before the first step too, where `step` has wrapped around. */
 static inline double timeline_at(const struct timeline *timeline, enum column column, size_t step)
 {
     return timeline->columns[column] && step < timeline->count ? timeline->columns[column][step] : NAN;
+}
+
+/* The hours in so many steps, or the pod-hours in a sum of pods over steps. */
+static inline double timeline_hours(const struct timeline *timeline, double steps)
+{
+    return steps * timeline->step / in_seconds(HOUR);
 }
 
 static inline double or_zero(double sample)

@@ -2,10 +2,9 @@
 
 #include <glib.h>
 
+#include "settings/settings.h"
 #include "settings/signals.h"
-#include "settings/table.h"
 
-#define HPA_CLASS "hpa.autoscaling.knative.dev"
 #define LONGEST_QUERY 1024
 
 #define SERIES "([\\w:]+\\s*(?:\\{(?:\"[^\"]*\"|[^}\"])*\\})?)"

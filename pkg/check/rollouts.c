@@ -24,8 +24,7 @@ static void review_budget(struct review *review, const struct workload *workload
                       : settings.min_scale > 1 ? settings.min_scale
                                                : LARGEST_SIZE;
     int32_t size = MAX(1, settings.min_scale);
-    enum setting given =
-        settings.sources[SET_MAX_SURGE] >= FROM_ANNOTATION ? SET_MAX_SURGE : SET_MAX_UNAVAILABLE;
+    enum setting given = is_annotated(&settings, SET_MAX_SURGE) ? SET_MAX_SURGE : SET_MAX_UNAVAILABLE;
 
     if (!rollout->budgeted || has_rollout_duration(workload->service_annotations))
         return;
@@ -36,10 +35,9 @@ static void review_budget(struct review *review, const struct workload *workload
         return;
     review_warning(review, string_map_node(template, setting_table[given].keys[ON_REVISION].name),
                    "with %d busy pods, a rollout within this budget waits for the load to fall, because "
-                   "Knative would move "
-                   "all the traffic to a part of the pods; set " SERVING_PREFIX
-                   "rollout-duration (such as \"10m\") on the Service, "
-                   "unless config-network has one, or a rollout-max-surge of %s",
+                   "Knative would move all the traffic to a part of the pods; set " SERVING_PREFIX
+                   "rollout-duration (such as \"10m\") on the Service, unless config-network has one, or a "
+                   "rollout-max-surge of %s",
                    size,
                    largest != settings.max_scale
                        ? "100%"

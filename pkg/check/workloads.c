@@ -73,7 +73,7 @@ static bool hangs_on_config(struct review *review, const struct string_map *anno
     if (row == SET_METRIC && (streq(pair->value, "cpu") || streq(pair->value, "memory")) &&
         !setting_given(SET_CLASS, ON_REVISION, string_map_pairs(annotations)).key) {
         review_warning(review, annotations->nodes[i],
-                       "%s: \"%s\" needs the class hpa.autoscaling.knative.dev, as an annotation or as "
+                       "%s: \"%s\" needs the class " HPA_CLASS ", as an annotation or as "
                        "pod-autoscaler-class in " CONFIG_AUTOSCALER NOT_GIVEN,
                        pair->key, pair->value);
         return true;

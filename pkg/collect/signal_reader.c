@@ -71,20 +71,12 @@ static void follow_pod(struct signal_reader *reader, struct followed_pod **earli
     HASH_ADD_KEYPTR(hh, reader->pods, followed->key, strlen(followed->key), followed);
 }
 
-static const struct pod *pod_named(const struct revision_state *state, const char *name)
-{
-    for (size_t i = 0; i < state->pod_count; i++)
-        if (streq(state->pods[i]->object.name, name))
-            return state->pods[i];
-    return NULL;
-}
-
 static void note_departures(struct signal_reader *reader, const struct followed_pod *departed)
 {
     for (const struct followed_pod *pod = departed; pod; pod = pod->hh.next)
         if (pod->usage.cores > 0)
-            departures_note(&reader->departures, pod_named(reader->state, pod->name), pod->usage.cores,
-                            clock_mono());
+            departures_note(&reader->departures, revision_find_pod(reader->state, pod->name),
+                            pod->usage.cores, clock_mono());
 }
 
 static void follow_pods(struct signal_reader *reader)

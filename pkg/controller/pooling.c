@@ -13,9 +13,8 @@
 #define LEASE_PREFIX "kpad-pool-"
 #define POOL_LABEL "kpad/pool"
 #define LEDGER_ANNOTATION "kpad/ledger"
-#define KEYS_ANNOTATION                                                                 \
-    "kpad/keys" /* the last good values, for a kpad that starts while one has a mistake \
-                 */
+/* The last good values, for a kpad that starts while one has a mistake. */
+#define KEYS_ANNOTATION "kpad/keys"
 
 #define ROUND_PERIOD SECOND
 /* Urgent news brings a round forward, but rounds take no more than a tenth of the time. */

@@ -138,7 +138,7 @@ static void leave_to_owner(const struct reconciler *reconciler, struct revision_
     }
     worker_enqueue_at(reconciler->worker, &state->item,
                       wake_sync(reconciler->writer, reconciler->store, state, owner_in_reach));
-    pooling_notice(reconciler->pooling, state->waiting.lacks_room && clock_mono() < state->waiting.until);
+    pooling_notice(reconciler->pooling, revision_needs_stand_in(state, clock_mono()));
 }
 
 static void pass_report_on(const struct reconciler *reconciler, struct revision_state *state,

@@ -126,7 +126,7 @@ static void decode_deployment(struct object *object, const cJSON *json, UNUSED s
     deployment->revision_uid = keep_text(&object->arena, label(json, LABEL_REVISION_UID));
     deployment->replicas = MAX(0, json_int32(JSON_AT(json, "spec", "replicas"), 1));
     deployment->ready_replicas = json_int32(JSON_AT(json, "status", "readyReplicas"), 0);
-    deployment->failure = replica_failure_decode(&object->arena, JSON_AT(json, "status", "conditions"));
+    deployment->failure = replica_failure_decode(&object->arena, JSON_AT(json, "status"));
 }
 
 static void decode_sks(struct object *object, const cJSON *json, UNUSED struct instant now)

@@ -3,6 +3,9 @@
 
 #include "knative/object.h"
 
+/* queue-proxy keeps a removed pod for this long. */
+#define DRAIN_TIME (30 * SECOND)
+
 enum pod_state { POD_READY, POD_UNREADY, POD_PENDING, POD_TERMINATING, POD_ENDED };
 
 /* Why a pod is missing or does not get ready. When pods disagree, the earlier cause is the one reported. */

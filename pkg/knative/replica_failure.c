@@ -18,21 +18,17 @@ static bool is_over_quota(const char *why)
     return has_prefix(why, "exceeded quota: ") || has_prefix(why, "insufficient quota to ");
 }
 
-struct replica_failure replica_failure_decode(struct arena *arena, const cJSON *conditions)
+struct replica_failure replica_failure_decode(struct arena *arena, const cJSON *status)
 {
-    const cJSON *condition;
+    const cJSON *condition = find_condition(status, "ReplicaFailure");
 
-    cJSON_ArrayForEach (condition, conditions) {
-        if (!streq(json_text(JSON_AT(condition, "type")), "ReplicaFailure") ||
-            !streq(json_text(JSON_AT(condition, "status")), "True"))
-            continue;
+    if (!streq(json_text(JSON_AT(condition, "status")), "True"))
+        return (struct replica_failure){CAUSE_NONE, ""};
 
-        const char *message = keep_quote(arena, json_text(JSON_AT(condition, "message")));
+    const char *message = keep_quote(arena, json_text(JSON_AT(condition, "message")));
 
-        if (streq(json_text(JSON_AT(condition, "reason")), "FailedDelete"))
-            return (struct replica_failure){CAUSE_FAILED_DELETE, message};
-        return (struct replica_failure){
-            is_over_quota(without_subject(message)) ? CAUSE_QUOTA : CAUSE_FAILED_CREATE, message};
-    }
-    return (struct replica_failure){CAUSE_NONE, ""};
+    if (streq(json_text(JSON_AT(condition, "reason")), "FailedDelete"))
+        return (struct replica_failure){CAUSE_FAILED_DELETE, message};
+    return (struct replica_failure){
+        is_over_quota(without_subject(message)) ? CAUSE_QUOTA : CAUSE_FAILED_CREATE, message};
 }

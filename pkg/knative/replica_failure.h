@@ -8,4 +8,4 @@ struct replica_failure {
     const char *message;
 };
 
-struct replica_failure replica_failure_decode(struct arena *arena, const cJSON *conditions);
+struct replica_failure replica_failure_decode(struct arena *arena, const cJSON *status);

@@ -124,10 +124,6 @@ enum revision_family {
     FAMILY_COUNT = PER_SIGNAL + GAUGE_MISSING + 1
 };
 
-#define OWN(kind, own_name, text)                          \
-    {                                                      \
-        .name = (own_name), .type = (kind), .help = (text) \
-    }
 #define STOCK_INTEGER(name, otel_name, unit, help) \
     {                                              \
         name, METRIC_GAUGE, help,                  \
@@ -160,16 +156,16 @@ static const struct metric_family FAMILIES[FAMILY_COUNT] = {
                           "Capacity beyond the load and the target burst capacity."),
     [PANIC_MODE] =
         STOCK_INTEGER("kn_revision_panic_mode", "kn.revision.panic.mode", NULL, "1 during a panic."),
-    [GOAL_LATE] = OWN(METRIC_GAUGE, "kpad_wait_goal_late_ratio",
-                      "The estimated share of recent requests that waited too long."),
-    [GOAL_ALLOWED] = OWN(METRIC_GAUGE, "kpad_wait_goal_allowed_ratio",
-                         "The share of requests that the wait goal lets wait longer."),
-    [GOAL_MISSED] = OWN(METRIC_GAUGE, "kpad_wait_goal_missed", "1 while WaitGoalMet is False."),
+    [GOAL_LATE] = OWN_METRIC(GAUGE, "kpad_wait_goal_late_ratio",
+                             "The estimated share of recent requests that waited too long."),
+    [GOAL_ALLOWED] = OWN_METRIC(GAUGE, "kpad_wait_goal_allowed_ratio",
+                                "The share of requests that the wait goal lets wait longer."),
+    [GOAL_MISSED] = OWN_METRIC(GAUGE, "kpad_wait_goal_missed", "1 while WaitGoalMet is False."),
     [LIMITED] =
-        OWN(METRIC_GAUGE, "kpad_scaling_limited", "1 while a maximum allows fewer pods than the load needs."),
-    [ENDLESS_PIN] = OWN(METRIC_GAUGE, "kpad_pin_without_end",
-                        "1 under a pin without an end, and 0 under one with an end."),
-    [BLOCKED] = OWN(METRIC_GAUGE, "kpad_rollout_blocked", "1 while a rollout with a budget is blocked."),
+        OWN_METRIC(GAUGE, "kpad_scaling_limited", "1 while a maximum allows fewer pods than the load needs."),
+    [ENDLESS_PIN] = OWN_METRIC(GAUGE, "kpad_pin_without_end",
+                               "1 under a pin without an end, and 0 under one with an end."),
+    [BLOCKED] = OWN_METRIC(GAUGE, "kpad_rollout_blocked", "1 while a rollout with a budget is blocked."),
     [CONCURRENCY_STABLE] = STOCK_REAL("kn_revision_concurrency_stable", "kn.revision.concurrency.stable",
                                       "{concurrency}", "Requests in flight, over the stable window."),
     [CONCURRENCY_PANIC] = STOCK_REAL("kn_revision_concurrency_panic", "kn.revision.concurrency.panic",
@@ -183,19 +179,19 @@ static const struct metric_family FAMILIES[FAMILY_COUNT] = {
     [RPS_TARGET] = STOCK_REAL("kn_revision_rps_target_per_second", "kn.revision.rps.target", "{request}/s",
                               "Requests a second that one pod shall have."),
     [DECIDING_RULE] =
-        OWN(METRIC_GAUGE, "kpad_deciding_rule", "1 for the rule that decides the number of pods."),
+        OWN_METRIC(GAUGE, "kpad_deciding_rule", "1 for the rule that decides the number of pods."),
     [MISSING] =
-        OWN(METRIC_GAUGE, "kpad_pods_missing", "Pods that are not ready while PodsAvailable is False."),
-    [WASTE] = OWN(METRIC_COUNTER, "kpad_waste_pod_seconds_total",
-                  "The time that unneeded pods ran, by the rule that kept them."),
+        OWN_METRIC(GAUGE, "kpad_pods_missing", "Pods that are not ready while PodsAvailable is False."),
+    [WASTE] = OWN_METRIC(COUNTER, "kpad_waste_pod_seconds_total",
+                         "The time that unneeded pods ran, by the rule that kept them."),
     [PER_SIGNAL + GAUGE_VALUE] =
-        OWN(METRIC_GAUGE, "kpad_signal_value", "A signal's latest value on the average pod."),
+        OWN_METRIC(GAUGE, "kpad_signal_value", "A signal's latest value on the average pod."),
     [PER_SIGNAL + GAUGE_TARGET] =
-        OWN(METRIC_GAUGE, "kpad_signal_target", "What one pod shall carry of a signal."),
+        OWN_METRIC(GAUGE, "kpad_signal_target", "What one pod shall carry of a signal."),
     [PER_SIGNAL + GAUGE_DEMAND] =
-        OWN(METRIC_GAUGE, "kpad_signal_demand_pods", "Pods that a signal asks for, before bounds."),
+        OWN_METRIC(GAUGE, "kpad_signal_demand_pods", "Pods that a signal asks for, before bounds."),
     [PER_SIGNAL + GAUGE_MISSING] =
-        OWN(METRIC_GAUGE, "kpad_signal_missing", "1 while no pod has a value for a signal."),
+        OWN_METRIC(GAUGE, "kpad_signal_missing", "1 while no pod has a value for a signal."),
 };
 
 static bool has_family(const struct revision_state *state, enum revision_family family)

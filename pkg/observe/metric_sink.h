@@ -21,6 +21,11 @@ struct metric_family {
     } stock;
 };
 
+/* The family of one of kpad's own metrics. */
+// clang-format off
+#define OWN_METRIC(kind, own_name, text) {.name = (own_name), .type = METRIC_##kind, .help = (text)}
+// clang-format on
+
 /* One series. Labels are named as in OpenTelemetry, with dots. */
 struct metric_point {
     struct pair labels[METRIC_LABELS_MAX];

@@ -35,8 +35,7 @@ bool pool_warn_of_minimums(const struct pool_spec *spec, const struct ledger *le
         if (!was_so)
             LOG(LOG_WARNING, FIELDS(LOG_KEY(member->key), LOG_TEXT("pool", spec->name)),
                 "minimums and pins alone exceed pool %s, or a namespace's limit in it: they take %s of its "
-                "%s %s, "
-                "and this revision gets %d of its %d pods",
+                "%s %s, and this revision gets %d of its %d pods",
                 spec->name, format_quantity(pool_totals_of(ledger).floors).text,
                 format_quantity(spec->size).text, spec->resource, member->share, member->claim.floor);
         return true;
@@ -48,11 +47,11 @@ bool pool_warn_of_minimums(const struct pool_spec *spec, const struct ledger *le
 static const struct pool_member *next_holder(const struct ledger *ledger, const struct pool_member *last)
 {
     const struct pool_member *best = NULL;
-    double below = last ? last->weight * (double)member_charge(last) : INFINITY, most = 0;
+    double below = last ? member_amount(last) : INFINITY, most = 0;
 
     for (size_t i = 0; i < ledger->count; i++) {
         const struct pool_member *member = &ledger->members[i];
-        double amount = member->weight * (double)member_charge(member);
+        double amount = member_amount(member);
 
         if (amount > most && (amount < below || (amount == below && member > last))) {
             best = member;
@@ -107,7 +106,7 @@ static const char *why_it_holds(const struct pool_member *member, struct pool_te
 static const char *why_it_waits(const struct pool_member *member, const struct pool_spec *spec,
                                 double namespace_holds)
 {
-    if (member->grant >= MAX(member->claim.floor, member->claim.need))
+    if (member->grant >= claim_needed(&member->claim))
         return "";
     if (member->weight > spec->size)
         return "one pod is larger than the pool";
@@ -128,7 +127,6 @@ static cJSON *describe_member(const struct pool_member *member, const struct poo
                               double namespace_holds)
 {
     cJSON *json = cJSON_CreateObject();
-    int32_t needed = MAX(member->claim.floor, member->claim.need);
 
     cJSON_AddStringToObject(json, "revision", member->key);
     add_amount(json, "perPod", member->weight);
@@ -136,7 +134,7 @@ static cJSON *describe_member(const struct pool_member *member, const struct poo
     json_add_integer(json, "grantedPods", member->grant);
     json_add_integer(json, "stoppingPods", member_charge(member) - member->grant);
     json_add_integer(json, "minimumPods", member->claim.floor);
-    json_add_integer(json, "neededPods", needed);
+    json_add_integer(json, "neededPods", claim_needed(&member->claim));
     json_add_integer(json, "wantedPods", member->claim.want);
     cJSON_AddStringToObject(json, "holdsFor",
                             why_it_holds(member, pool_terms_for(spec, member->key), namespace_holds));
@@ -201,20 +199,15 @@ cJSON *pool_explain(const struct store *store, const char *name, struct instant 
 
 void pool_put_metrics(struct metric_sink *sink, const struct store *store)
 {
-#define GAUGE(own_name, text)                                    \
-    {                                                            \
-        .name = (own_name), .type = METRIC_GAUGE, .help = (text) \
-    }
     static const struct metric_family FAMILIES[] = {
-        GAUGE("kpad_pool_size", "How much of its resource a pool has."),
-        GAUGE("kpad_pool_held", "What its members' pods take, terminating ones too."),
-        GAUGE("kpad_pool_idle", "What is granted for pods that would make way for a request."),
-        GAUGE("kpad_pool_missing", "What its members need, and have not been granted."),
-        GAUGE("kpad_pool_minimums", "What minimums and pins ask for."),
+        OWN_METRIC(GAUGE, "kpad_pool_size", "How much of its resource a pool has."),
+        OWN_METRIC(GAUGE, "kpad_pool_held", "What its members' pods take, terminating ones too."),
+        OWN_METRIC(GAUGE, "kpad_pool_idle", "What is granted for pods that would make way for a request."),
+        OWN_METRIC(GAUGE, "kpad_pool_missing", "What its members need, and have not been granted."),
+        OWN_METRIC(GAUGE, "kpad_pool_minimums", "What minimums and pins ask for."),
     };
     static const struct metric_family MISTAKES =
-        GAUGE("kpad_pool_invalid_keys", "The pool keys of config-autoscaler that are not valid.");
-#undef GAUGE
+        OWN_METRIC(GAUGE, "kpad_pool_invalid_keys", "The pool keys of config-autoscaler that are not valid.");
     const struct pool_specs *specs = &store_settings(store)->pools;
 
     for (size_t family = 0; family < COUNT_OF(FAMILIES); family++) {

@@ -195,8 +195,7 @@ void plan_make(struct plan *plan, const struct facts *facts)
     wake_at(plan, facts, facts->measured.demand.outlook.wake_at);
     if (rollout_status_is_live(&facts->rollout.status))
         wake_at(plan, facts, facts->now.mono + ROLLOUT_PERIOD);
-    if (facts->routes.next_change != NEVER)
-        wake_at(plan, facts, facts->now.mono + (facts->routes.next_change - facts->now.wall));
+    wake_at(plan, facts, mono_at(facts->now, facts->routes.next_change));
 }
 
 void plan_first_request(struct plan *plan, struct facts *facts)

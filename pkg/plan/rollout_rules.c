@@ -1,11 +1,9 @@
 #include "plan/rollout_rules.h"
 
+#include "knative/pod.h"
 #include "rollout/budget.h"
 #include "rollout/room.h"
 #include "tracker/signal_set.h"
-
-/* queue-proxy keeps a removed pod for this long. */
-#define DRAIN_TIME (30 * SECOND)
 
 void rollout_follow(struct facts *facts)
 {
@@ -99,10 +97,8 @@ static void put_blocked(struct buf *out, const struct rollout_input *in, const s
     else
         buf_printf(out,
                    "Knative would move all the traffic at once, from %d old pods to %d new ones, and the "
-                   "budget has %d; "
-                   "it goes on when the load falls, with " SERVING_PREFIX
-                   "rollout-duration: \"%s\" on the Service, "
-                   "or with rollout-max-surge: \"%d\"",
+                   "budget has %d; it goes on when the load falls, with " SERVING_PREFIX
+                   "rollout-duration: \"%s\" on the Service, or with rollout-max-surge: \"%d\"",
                    budget->old_needs, budget->new_needs, budget->limit,
                    format_duration(duration_that_would_do(in, budget)).text,
                    budget->old_needs + budget->new_needs - budget->size);

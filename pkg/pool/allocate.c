@@ -278,10 +278,8 @@ static void grant_free_room(struct division *division)
 
     for (struct party *party = division->parties; party < division->parties + division->party_count;
          party++) {
-        double amount = (double)member_charge(party->member) * party->member->weight;
-
-        party->tenant->charged += amount;
-        charged += amount;
+        party->tenant->charged += member_amount(party->member);
+        charged += member_amount(party->member);
     }
     for (const struct bid *bid = division->bids; bid < division->bids + division->bid_count; bid++) {
         struct pool_member *member = bid->party->member;
@@ -323,9 +321,9 @@ void pool_allocate(const struct pool_spec *spec, struct ledger *ledger, int64_t 
 
 void pool_totals_add(struct pool_totals *totals, const struct pool_member *member)
 {
-    int32_t needed = MAX(member->claim.floor, member->claim.need);
+    int32_t needed = claim_needed(&member->claim);
 
-    totals->held += member->weight * (double)member_charge(member);
+    totals->held += member_amount(member);
     totals->floors += member->weight * member->claim.floor;
     totals->needed += member->weight * needed;
     totals->idle += member->weight * MAX(0, member->grant - needed);

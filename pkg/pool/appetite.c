@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-/* queue-proxy drains for this long, so no pod makes way sooner. */
-#define STOP_TIME (30 * SECOND)
+#include "knative/pod.h"
+
 /* A start counts as within these, and as the first before one has been seen. */
 #define SHORTEST_START (4 * SECOND)
 #define LONGEST_START (2 * MINUTE)
@@ -173,7 +173,8 @@ static void follow_pods(struct appetite *appetite, const struct pool_sample *sam
 {
     const struct pool_sample *last = &appetite->last;
     struct instant now = sample->now;
-    bool starting = sample->ready<sample->ordered, more_ready = sample->ready> last->ready;
+    bool starting = sample->ready < sample->ordered;
+    bool more_ready = sample->ready > last->ready;
 
     if (starting && sample->ordered > last->ordered) {
         appetite->ordered_at = MIN(appetite->ordered_at, now.mono);
@@ -207,7 +208,7 @@ static void follow_turns(struct appetite *appetite, const struct pool_sample *sa
         claim->turn_at = second_of(now, now.mono + sample->longest_start);
     }
     if (sample->ready > 0 && appetite->last.ready == 0)
-        claim->turn_at = second_of(now, now.mono + 2 * (STOP_TIME + appetite->start_took));
+        claim->turn_at = second_of(now, now.mono + 2 * (DRAIN_TIME + appetite->start_took));
     if (sample->ordered == 0 && claim->need > 0 && !waited)
         claim->turn_at = second_of(now, now.mono + turn_wait(appetite) - appetite->waited);
 }

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/mem.h"
+
 enum { WORTH_POINTS = 12, WORTH_SCALE = 10000, LOAD_SCALE = 100 };
 
 /* The pods, counted from 1, whose worth a claim states. */
@@ -25,6 +27,12 @@ struct pool_claim {
     int64_t turn_at;     /* with pods, its turn ends; without, its turn comes */
     int64_t idle_since;  /* 0 while it has any need */
 };
+
+/* The pods that are no comforts. */
+static inline int32_t claim_needed(const struct pool_claim *claim)
+{
+    return MAX(claim->floor, claim->need);
+}
 
 /* In requests a second. With 0.4 for the sixth pod and 0.2 for the eighth, the seventh has 0.3. */
 static inline double claim_worth(const struct pool_claim *claim, int32_t pod)

@@ -86,8 +86,7 @@ void ledger_report(struct ledger *ledger, const char *key, double weight, const 
 
 struct ledger ledger_copy(const struct ledger *ledger)
 {
-    struct ledger copy = {.members = xcalloc(ledger->count + 1, sizeof *copy.members),
-                          .count = ledger->count};
+    struct ledger copy = {.members = xcalloc(ledger->count, sizeof *copy.members), .count = ledger->count};
 
     for (size_t i = 0; i < ledger->count; i++)
         copy.members[i] = ledger->members[i];
@@ -118,22 +117,22 @@ static bool differs_near(int32_t share, int32_t a, int32_t b)
     return a != b && MIN(a, b) <= share;
 }
 
-static enum ledger_change compare_members(const struct pool_member *old, const struct pool_member *new)
+static enum ledger_change compare_members(const struct pool_member *old, const struct pool_member *next)
 {
-    const struct pool_claim *a = &old->claim, *b = &new->claim;
+    const struct pool_claim *a = &old->claim, *b = &next->claim;
     bool drifted = has_drifted((double)a->load / LOAD_SCALE, (double)b->load / LOAD_SCALE);
 
-    if (old->weight != new->weight || old->pods != new->pods || old->leaving != new->leaving ||
-        old->share != new->share || old->grant != new->grant || old->woken_until != new->woken_until ||
-        a->floor != b->floor || differs_near(new->share, a->want, b->want))
+    if (old->weight != next->weight || old->pods != next->pods || old->leaving != next->leaving ||
+        old->share != next->share || old->grant != next->grant || old->woken_until != next->woken_until ||
+        a->floor != b->floor || differs_near(next->share, a->want, b->want))
         return LEDGER_MOVED;
-    if (differs_near(new->share, a->need, b->need) || differs_near(new->share, a->steady, b->steady) ||
+    if (differs_near(next->share, a->need, b->need) || differs_near(next->share, a->steady, b->steady) ||
         a->priority != b->priority || a->deploying != b->deploying || a->young_until != b->young_until ||
         a->turn_at != b->turn_at)
         return LEDGER_RERANKED;
     /* Steady pods are ranked by the load alone. Of the others, the last is the first to go. */
     if (b->want > b->steady)
-        drifted |= has_drifted(claim_worth(a, MAX(1, new->share)), claim_worth(b, MAX(1, new->share)));
+        drifted |= has_drifted(claim_worth(a, MAX(1, next->share)), claim_worth(b, MAX(1, next->share)));
     return drifted ? LEDGER_DRIFTED : LEDGER_SAME;
 }
 
@@ -142,13 +141,13 @@ enum ledger_change ledger_compare(const struct ledger *stored, const struct ledg
     enum ledger_change most = LEDGER_SAME;
     size_t matched = 0;
 
-    for (const struct pool_member *new = draft->members; new < draft->members + draft->count; new ++) {
-        if (!is_stored(new))
+    for (const struct pool_member *next = draft->members; next < draft->members + draft->count; next++) {
+        if (!is_stored(next))
             continue;
-        if (matched == stored->count || !streq(stored->members[matched].key, new->key))
+        if (matched == stored->count || !streq(stored->members[matched].key, next->key))
             return LEDGER_MOVED;
 
-        enum ledger_change change = compare_members(&stored->members[matched++], new);
+        enum ledger_change change = compare_members(&stored->members[matched++], next);
 
         most = MAX(most, change);
     }

@@ -48,6 +48,12 @@ int32_t member_allowance(const struct pool_member *member, struct pod_tally tall
 /* The pods that count against the pool. */
 int64_t member_charge(const struct pool_member *member);
 
+/* The amount that those take. */
+static inline double member_amount(const struct pool_member *member)
+{
+    return member->weight * (double)member_charge(member);
+}
+
 struct pool_member *ledger_find(const struct ledger *ledger, const char *key); /* or NULL */
 /* Adds an empty member if there is none. The result is valid until the next is added. */
 struct pool_member *ledger_ensure(struct ledger *ledger, const char *key, double weight);

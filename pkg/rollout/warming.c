@@ -90,7 +90,7 @@ bool has_handed_over(const struct rollout_input *in)
 {
     const struct sibling *own = in->own;
 
-    return own->status->load.given && !own->named && in->own->replicas == 0 && in->demand->allowed > 0 &&
+    return own->status->load.given && !own->named && own->replicas == 0 && in->demand->allowed > 0 &&
            (own->terminating > 0 || in->load_ended);
 }
 
@@ -124,7 +124,7 @@ double siblings_pod_rps(const struct rollout_input *in)
 /* In pods of the revision that has these settings. */
 static double pods_worth(const struct published_load *load, const struct settings *settings)
 {
-    bool by_rps = settings->metric == METRIC_RPS, has_goal = settings->wait_goal.share > 0;
+    bool by_rps = settings->metric == METRIC_RPS, has_goal = has_wait_goal(settings);
     double amount = by_rps ? load->rps : load->concurrency;
     double pods = amount / (has_goal ? settings->capacity : settings->target);
 

@@ -10,6 +10,7 @@
 #define AUTOSCALING_PREFIX "autoscaling.knative.dev/"
 #define SERVING_PREFIX "serving.knative.dev/"
 #define KPA_CLASS "kpa.autoscaling.knative.dev"
+#define HPA_CLASS "hpa.autoscaling.knative.dev"
 #define CONFIG_AUTOSCALER "config-autoscaler"
 #define CONFIG_DEPLOYMENT "config-deployment"
 

@@ -10,7 +10,6 @@
 #include "settings/table.h"
 
 #define LONGEST_STEP_PERIOD HOUR
-#define HPA_CLASS "hpa.autoscaling.knative.dev"
 
 /* Room for a number that is only part of a value. */
 struct part {

@@ -56,7 +56,7 @@ bool cast_build(struct cast *cast, const struct scenario_source *source, const s
         if (workload_is_played(each.only) && !add_member(cast, each, changes, err))
             return false;
     cast->specs = &cast->members[0].scenario.cluster->pools;
-    cast->ledgers = xcalloc(cast->specs->count + 1, sizeof *cast->ledgers);
+    cast->ledgers = xcalloc(cast->specs->count, sizeof *cast->ledgers);
     return true;
 }
 

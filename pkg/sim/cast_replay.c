@@ -66,7 +66,7 @@ bool cast_replay_run(struct cast_replay *replay, struct cast *cast, const struct
 {
     *replay = (struct cast_replay){.cast = cast,
                                    .roles = xcalloc(traces->count, sizeof *replay->roles),
-                                   .pools = xcalloc(cast->specs->count + 1, sizeof *replay->pools)};
+                                   .pools = xcalloc(cast->specs->count, sizeof *replay->pools)};
     if (!assign_roles(replay, traces, err))
         return false;
     if (options.detail == DETAIL_DECISIONS)

@@ -214,8 +214,8 @@ static const char *formats_for(const struct page_source *source)
             classic &= is_classic(selector->labels[k].name);
     }
     return classic ? "text/plain;version=0.0.4"
-                   : "text/plain;version=1.0.0;escaping=allow-utf-8,text/"
-                     "plain;version=0.0.4;escaping=allow-utf-8;q=0.5";
+                   : "text/plain;version=1.0.0;escaping=allow-utf-8,"
+                     "text/plain;version=0.0.4;escaping=allow-utf-8;q=0.5";
 }
 
 struct app_page *app_page_new(const struct page_source *source, const char *ip)

@@ -157,7 +157,7 @@ static bool owns(const struct store *store, const char *key)
     return shelf->owns && shelf->owns(shelf->arg, key);
 }
 
-static bool needs_stand_in(const struct revision_state *state, msec now)
+bool revision_needs_stand_in(const struct revision_state *state, msec now)
 {
     return state->waiting.lacks_room && now < state->waiting.until;
 }
@@ -177,7 +177,7 @@ static void enter_as_bystander(struct drafting *drafting, const struct revision_
     bool owner_knows = member->claim.need > 0 && member->woken_until == 0;
 
     member->seen = (int32_t)MIN(INT32_MAX, (int64_t)tally.replicas + tally.leaving);
-    if (needs_stand_in(state, drafting->now.mono) && !owner_knows &&
+    if (revision_needs_stand_in(state, drafting->now.mono) && !owner_knows &&
         member->woken_until < now + TIME_TO_STAND_IN / 2) {
         claim_first_pod(&member->claim);
         member->woken_until = now + TIME_TO_STAND_IN;
@@ -228,7 +228,7 @@ static void enter(struct drafting *drafting, const struct revision_state *state,
 static bool has_or_wants_pods(const struct revision_state *state, msec now)
 {
     return state->pod_count > 0 || (state->appetite && state->appetite->claim.want > 0) ||
-           needs_stand_in(state, now) || revision_replicas(state) > 0;
+           revision_needs_stand_in(state, now) || revision_replicas(state) > 0;
 }
 
 struct ledger pool_draft(const struct store *store, const struct pool_spec *spec, struct instant now)

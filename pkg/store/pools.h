@@ -24,6 +24,8 @@ struct pool_room revision_pool_room(const struct store *store, const struct revi
 /* Brings a revision's claim up to date. Returns true if that should not wait for the next round. */
 bool revision_claim(const struct store *store, struct revision_state *state, const struct facts *facts);
 void revision_forget_claim(struct revision_state *state);
+/* Whether a request waits for a first pod that this replica would order for the owner, if a pool had room. */
+bool revision_needs_stand_in(const struct revision_state *state, msec now);
 
 /* The stored ledger with this replica's claims entered, and the pool divided anew. It borrows from the store,
  * so free it in this turn of the loop. */

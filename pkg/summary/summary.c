@@ -63,7 +63,7 @@ static bool read_time(const cJSON *json, struct instant now, msec *mono)
 
     if (!parse_timestamp(json_text(json), &wall))
         return false;
-    *mono = now.mono + (wall - now.wall);
+    *mono = mono_at(now, wall);
     return true;
 }
 
