@@ -9,6 +9,7 @@
 #include "metrics/monitoring.h"
 #include "observe/comparison.h"
 #include "observe/explain.h"
+#include "observe/hold_report.h"
 #include "stats/report_server.h"
 
 /* It owns every part. They know of each other only what is passed to them here. */

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/crash.h"
 #include "collect/found_pods.h"
+#include "observe/annotation_report.h"
 #include "observe/goal_report.h"
 #include "observe/notes.h"
 #include "observe/pool_report.h"

@@ -20,6 +20,9 @@ struct change {
     const char *rule, *reason;
 };
 
+/* An Event alone. `object` may be NULL. */
+void notify_event(struct notifier *notifier, const struct object *object, bool warning, const char *reason,
+                  const char *message);
 /* One line of the log and of the history, such as "scaled from 1 to 3: ...". */
 void notify_change(struct notifier *notifier, struct revision_state *state, const char *verb,
                    struct change change);
@@ -38,12 +41,5 @@ void notify_refusal(struct notifier *notifier, struct work_item *item, const cha
 /* Says its piece about a plan once, and returns when to call again, or NEVER. */
 typedef msec plan_notice_fn(struct notifier *notifier, const struct snapshot *snapshot);
 
-/* Of pods that are kept for a reason that people may not expect. */
-plan_notice_fn notify_holds;
 /* Each plan, at the debug level. */
 void log_plan(const struct snapshot *snapshot);
-
-/* Each reports the bad annotations, once after they change. */
-void notify_revision_annotations(struct notifier *notifier, const struct store *store,
-                                 struct revision_state *state);
-void notify_route_annotations(struct notifier *notifier, struct service_state *service);
