@@ -13,6 +13,7 @@ from pathlib import Path
 
 from harness.databases import Database
 from harness.pki import Authority
+from harness.wire import message, varint
 
 Labels = Mapping[str, str]
 
@@ -32,14 +33,6 @@ OLD_NAMES = {
     "http_server_request_duration_seconds_count": "activator_request_latencies_count",
     "http_server_request_duration_seconds_sum": "activator_request_latencies_sum",
 }
-
-
-def varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def message(number: int, body: bytes) -> bytes:
-    return varint(number << 3 | 2) + varint(len(body)) + body
 
 
 def snappy(data: bytes) -> bytes:

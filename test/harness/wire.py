@@ -7,13 +7,18 @@ from dataclasses import dataclass
 VARINT, DOUBLE, BYTES = 0, 1, 2
 
 
-def _varint(value: int) -> bytes:
+def varint(value: int) -> bytes:
     value &= (1 << 64) - 1
-    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _varint(value >> 7)
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + varint(value >> 7)
 
 
 def _field(number: int, wire_type: int, payload: bytes) -> bytes:
-    return _varint(number << 3 | wire_type) + (_varint(len(payload)) if wire_type == BYTES else b"") + payload
+    return varint(number << 3 | wire_type) + payload
+
+
+def message(number: int, body: bytes) -> bytes:
+    """A field that has a length: a message or a string."""
+    return _field(number, BYTES, varint(len(body)) + body)
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,10 @@ class Stat:
 
     def encode(self) -> bytes:
         doubles = (self.concurrency, self.proxied_concurrency, self.requests, self.proxied_requests, self.uptime)
-        fields = [_field(1, BYTES, self.pod_name.encode())]
+        fields = [message(1, self.pod_name.encode())]
         fields += [_field(number, DOUBLE, struct.pack("<d", value)) for number, value in enumerate(doubles, 2) if value]
         if self.timestamp:
-            fields.append(_field(7, VARINT, _varint(self.timestamp)))
+            fields.append(_field(7, VARINT, varint(self.timestamp)))
         return b"".join(fields)
 
 
@@ -43,9 +48,9 @@ class Report:
 
     def encode(self) -> bytes:
         parts = (self.namespace.encode(), self.revision.encode(), self.stat.encode())
-        return b"".join(_field(number, BYTES, part) for number, part in enumerate(parts, 1))
+        return b"".join(message(number, part) for number, part in enumerate(parts, 1))
 
 
 def batch(reports: Iterable[Report]) -> bytes:
     """One WebSocket message."""
-    return b"".join(_field(1, BYTES, report.encode()) for report in reports)
+    return b"".join(message(1, report.encode()) for report in reports)
