@@ -1,7 +1,5 @@
 #include "apply/condition_mirror.h"
 
-#include <stdio.h>
-
 #include "apply/patch.h"
 #include "apply/status.h"
 #include "base/clock.h"
@@ -11,9 +9,7 @@
 struct mirror {
     struct condition_edit edits[2];
     size_t count;
-    struct condition health;
-    struct pin_notice pin;
-    char message[1024];
+    struct notice health, pin;
 };
 
 static const struct condition *health_of(const struct revision_state *state)
@@ -57,12 +53,9 @@ static const struct condition *first_failure(struct mirror *mirror, const struct
             store_find_revision(store, key_beside(&service->item, name).text);
         const struct condition *health = health_of(state);
 
-        if (health && shows_on_service(store, state)) {
-            snprintf(mirror->message, sizeof mirror->message, "Revision \"%s\": %s", name, health->message);
-            mirror->health = *health;
-            mirror->health.message = mirror->message;
-            return &mirror->health;
-        }
+        if (health && shows_on_service(store, state))
+            return notice_write(&mirror->health, health->status, health->severity, health->reason,
+                                "Revision \"%s\": %s", name, health->message);
     }
     return NULL;
 }

@@ -34,20 +34,15 @@ struct status {
     enum summary_state summary; /* where all else is as stored */
     struct condition_edit edits[EDIT_COUNT];
     struct condition conditions[EDIT_COUNT];
-    struct pin_notice pin;
-    struct shortage_notice available, limited, standby;
-    char not_owned[384];
+    struct notice not_owned, available, limited, pin, standby;
     char missing_signals[2048];
 };
 
-const struct condition *status_pin_notice(struct pin_notice *notice, int32_t total, msec ends)
+const struct condition *status_pin_notice(struct notice *notice, int32_t total, msec ends)
 {
-    snprintf(notice->message, sizeof notice->message,
-             "service-pinned-scale holds the Service at %d pods until %s.", total,
-             ends == NEVER ? "it is removed" : format_timestamp(ends).text);
-    notice->condition = (struct condition){
-        .status = TRUTH_TRUE, .severity = "Info", .reason = "Pinned", .message = notice->message};
-    return &notice->condition;
+    return notice_write(notice, TRUTH_TRUE, "Info", "Pinned",
+                        "service-pinned-scale holds the Service at %d pods until %s.", total,
+                        ends == NEVER ? "it is removed" : format_timestamp(ends).text);
 }
 
 static struct condition active_condition(struct status *status, const struct snapshot *snapshot)
@@ -57,13 +52,10 @@ static struct condition active_condition(struct status *status, const struct sna
     bool asleep =
         activity == ACTIVITY_TIMED_OUT || (activity == ACTIVITY_NO_TRAFFIC && snapshot->facts.replicas == 0);
 
-    if (snapshot->foreign != KIND_COUNT && activity != ACTIVITY_REPLACED) {
-        snprintf(status->not_owned, sizeof status->not_owned,
-                 "There is an existing %s \"%s\" that we do not own.", RESOURCES[snapshot->foreign].kind,
-                 snapshot->state->item.name);
-        return (struct condition){
-            .status = TRUTH_FALSE, .reason = REASON_NOT_OWNED, .message = status->not_owned};
-    }
+    if (snapshot->foreign != KIND_COUNT && activity != ACTIVITY_REPLACED)
+        return *notice_write(&status->not_owned, TRUTH_FALSE, NULL, REASON_NOT_OWNED,
+                             "There is an existing %s \"%s\" that we do not own.",
+                             RESOURCES[snapshot->foreign].kind, snapshot->state->item.name);
     /* Knative uses this message as a format string, so it cannot be the kubelet's. */
     if (health && asleep && snapshot->plan.started)
         return (struct condition){

@@ -6,10 +6,5 @@
 /* Asks for a write if the status differs from the plan. */
 void status_sync(struct writer *writer, const struct snapshot *snapshot);
 
-struct pin_notice {
-    struct condition condition;
-    char message[160];
-};
-
 /* Fills in ScalePinned for a Service that is held at `total` pods until that wall time, or NEVER. */
-const struct condition *status_pin_notice(struct pin_notice *notice, int32_t total, msec ends);
+const struct condition *status_pin_notice(struct notice *notice, int32_t total, msec ends);

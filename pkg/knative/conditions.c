@@ -1,5 +1,6 @@
 #include "knative/conditions.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -89,6 +90,19 @@ bool condition_is_own(const char *type)
            streq(type, CONDITION_PODS_AVAILABLE) || streq(type, CONDITION_SCALING_LIMITED) ||
            streq(type, CONDITION_SIGNALS_AVAILABLE) || streq(type, CONDITION_SCALE_PINNED) ||
            streq(type, CONDITION_WAIT_GOAL_MET) || streq(type, CONDITION_STANDBY_READY);
+}
+
+const struct condition *notice_write(struct notice *notice, enum truth status, const char *severity,
+                                     const char *reason, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(notice->message, sizeof notice->message, format, args);
+    va_end(args);
+    notice->condition = (struct condition){
+        .status = status, .severity = severity, .reason = reason, .message = notice->message};
+    return &notice->condition;
 }
 
 static bool edit_changes(struct conditions stored, const struct condition_edit *edit)

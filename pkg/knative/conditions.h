@@ -31,6 +31,16 @@ bool conditions_true(struct conditions conditions, const char *type);
 bool condition_same(const struct condition *a, const struct condition *b);
 bool condition_is_own(const char *type);
 
+/* A condition with room for its message. */
+struct notice {
+    struct condition condition;
+    char message[1024];
+};
+
+/* Fills it in, and returns its condition. A long message is cut. */
+const struct condition *notice_write(struct notice *notice, enum truth status, const char *severity,
+                                     const char *reason, const char *format, ...) PRINTF_LIKE(5, 6);
+
 /* What one condition shall be. */
 struct condition_edit {
     const char *type;

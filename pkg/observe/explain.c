@@ -150,7 +150,7 @@ static void add_rollout(cJSON *parent, const struct facts *facts)
 
 static void add_standby(cJSON *parent, const struct snapshot *snapshot)
 {
-    struct shortage_notice notice;
+    struct notice notice;
 
     if (!standby_condition(&snapshot->facts, &snapshot->plan, &notice))
         return;

@@ -81,21 +81,20 @@ static bool hides_a_crash(const struct condition *stored, struct symptom symptom
             streq(stored->reason, cause_name(CAUSE_OUT_OF_MEMORY)));
 }
 
-static const struct condition *shortage_of_room(const struct facts *facts, struct shortage_notice *fresh)
+static const struct condition *shortage_of_room(const struct facts *facts, struct notice *fresh)
 {
     struct buf room = {0};
 
     rule_put_reason(&room, RULE_POOL, facts, facts->pool.pods);
-    snprintf(fresh->message, sizeof fresh->message, "The revision needs more pods, but %s.", buf_text(&room));
+    notice_write(fresh, TRUTH_FALSE, "Warning", REASON_POOL_FULL, "The revision needs more pods, but %s.",
+                 buf_text(&room));
     buf_free(&room);
-    fresh->condition = (struct condition){
-        .status = TRUTH_FALSE, .severity = "Warning", .reason = REASON_POOL_FULL, .message = fresh->message};
     return &fresh->condition;
 }
 
 const struct condition *shortage_of_pods(const struct shortage *shortage, const struct facts *facts,
                                          struct symptom symptom, const struct condition *stored,
-                                         struct shortage_notice *fresh)
+                                         struct notice *fresh)
 {
     char counts[64];
 
@@ -110,17 +109,13 @@ const struct condition *shortage_of_pods(const struct shortage *shortage, const 
     if (is_good_enough(stored, cause_name(symptom.cause), counts, facts->now.mono) ||
         hides_a_crash(stored, symptom, counts))
         return stored;
-    snprintf(fresh->message, sizeof fresh->message, "%s %s", counts, symptom.detail);
-    fresh->condition = (struct condition){.status = TRUTH_FALSE,
-                                          .severity = "Warning",
-                                          .reason = cause_name(symptom.cause),
-                                          .message = fresh->message};
-    return &fresh->condition;
+    return notice_write(fresh, TRUTH_FALSE, "Warning", cause_name(symptom.cause), "%s %s", counts,
+                        symptom.detail);
 }
 
 const struct condition *shortage_by_maximum(const struct shortage *shortage, const struct facts *facts,
                                             const struct plan *plan, const struct condition *stored,
-                                            struct shortage_notice *fresh)
+                                            struct notice *fresh)
 {
     const char *reason = plan->rule == RULE_MAX_SCALE ? "MaxScale" : "ServiceMaxScale";
     int32_t demand = limited_demand(facts, plan);
@@ -134,10 +129,8 @@ const struct condition *shortage_by_maximum(const struct shortage *shortage, con
 
     bool stands = is_good_enough(stored, reason, buf_text(&maximum), facts->now.mono);
 
-    snprintf(fresh->message, sizeof fresh->message,
-             "%s) allows fewer than the %d pods that the revision needs.", buf_text(&maximum), demand);
+    notice_write(fresh, TRUTH_TRUE, "Info", reason,
+                 "%s) allows fewer than the %d pods that the revision needs.", buf_text(&maximum), demand);
     buf_free(&maximum);
-    fresh->condition = (struct condition){
-        .status = TRUTH_TRUE, .severity = "Info", .reason = reason, .message = fresh->message};
     return stands ? stored : &fresh->condition;
 }

@@ -29,19 +29,13 @@ void shortage_follow(struct shortage *shortage, const struct facts *facts, const
 /* When one of the conditions is next due, or NEVER. */
 msec shortage_deadline(const struct shortage *shortage, const struct facts *facts, struct symptom symptom);
 
-/* A condition with room for its message. */
-struct shortage_notice {
-    struct condition condition;
-    char message[1024];
-};
-
 /* Each returns what its condition shall be: NULL, `stored` (which may be NULL), or that of `fresh`. */
 const struct condition *shortage_of_pods(const struct shortage *shortage, const struct facts *facts,
                                          struct symptom symptom, const struct condition *stored,
-                                         struct shortage_notice *fresh);
+                                         struct notice *fresh);
 const struct condition *shortage_by_maximum(const struct shortage *shortage, const struct facts *facts,
                                             const struct plan *plan, const struct condition *stored,
-                                            struct shortage_notice *fresh);
+                                            struct notice *fresh);
 
 /* The pods that the load asks for, if a maximum holds the plan below them; or 0. */
 int32_t limited_demand(const struct facts *facts, const struct plan *plan);

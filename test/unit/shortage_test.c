@@ -60,7 +60,7 @@ TEST(a_replica_failure_is_classified_by_its_structure)
 static struct settings settings;
 static struct facts facts;
 static struct shortage shortage;
-static struct shortage_notice notice;
+static struct notice notice;
 
 static int set_up(void **state UNUSED)
 {

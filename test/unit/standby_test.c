@@ -70,7 +70,7 @@ static const char *readiness(void)
     struct sibling siblings[REVISIONS];
     struct plan plan = plan_of(1);
     struct facts facts = model_facts(&model, 1, siblings);
-    struct shortage_notice notice;
+    struct notice notice;
 
     return standby_condition(&facts, &plan, &notice) ? notice.condition.reason : "";
 }
