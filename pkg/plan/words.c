@@ -103,8 +103,12 @@ void put_restart(struct buf *out, UNUSED const struct ruling *ruling)
 
 void put_replaced(struct buf *out, const struct ruling *ruling)
 {
+    const struct facts *facts = ruling->facts;
+
     buf_printf(out, "it never started, no Route names it, and %s",
-               ruling->facts->routes.lineage.superseded ? "a newer revision is Ready" : "its pods failed");
+               facts->routes.lineage.superseded                      ? "a newer revision is Ready"
+               : facts->pods_failed || facts->failing_since != NEVER ? "its pods failed"
+                                                                     : "its rollout was called off");
 }
 
 void put_first_traffic(struct buf *out, const struct ruling *ruling)

@@ -115,6 +115,29 @@ TEST(a_replaced_revision_frees_its_pods)
     ROW(2, INITIAL_SCALE, QUEUED, starting(2), pods(0, 0), stored(ACTIVITY_REPLACED, HOUR));
 }
 
+static void expect_reason_to_end(const char *words)
+{
+    struct buf reason = {0};
+    struct plan plan;
+
+    plan_make(&plan, &f);
+    plan_put_reason(&reason, &f, &plan);
+    assert_string_equal(strrchr(buf_text(&reason), ','), words);
+    buf_free(&reason);
+}
+
+TEST(a_replaced_revision_blames_its_pods_only_if_they_failed)
+{
+    ROW(0, REPLACED, REPLACED, starting(2), unrouted(), f.rollout.abandoned = true);
+    expect_reason_to_end(", and its rollout was called off");
+    ROW(0, REPLACED, REPLACED, starting(2), unrouted(), pods(0, 0), stored(ACTIVITY_REPLACED, HOUR));
+    expect_reason_to_end(", and its rollout was called off");
+    f.pods_failed = true;
+    expect_reason_to_end(", and its pods failed");
+    ROW(0, REPLACED, REPLACED, starting(2), unrouted(), f.failing_since = NOW - MINUTE);
+    expect_reason_to_end(", and its pods failed");
+}
+
 TEST(a_minimum_holds_unless_the_revision_is_unreachable)
 {
     ROW(3, MIN_SCALE, QUEUED, s.min_scale = 3);
@@ -358,6 +381,7 @@ int main(void)
         cmocka_unit_test(load_and_bounds),
         cmocka_unit_test(bounds_need_no_samples),
         cmocka_unit_test(a_replaced_revision_frees_its_pods),
+        cmocka_unit_test(a_replaced_revision_blames_its_pods_only_if_they_failed),
         cmocka_unit_test(a_minimum_holds_unless_the_revision_is_unreachable),
         cmocka_unit_test(a_revision_that_never_starts_times_out_once),
         cmocka_unit_test(a_wake_up_that_fails_ends_at_its_deadline),
@@ -374,7 +398,6 @@ int main(void)
         cmocka_unit_test(no_step_slows_an_unrouted_revision_and_no_pin_passes_the_limit),
         cmocka_unit_test(a_hold_that_waits_for_something_broken_ends),
         cmocka_unit_test(the_activator_leaves_the_path_only_after_a_quiet_window),
-
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
