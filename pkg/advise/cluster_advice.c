@@ -223,12 +223,3 @@ void put_basis(struct buf *out, const struct advice *advice)
         buf_printf(out, "%s of %s hours were played.\n", format_amount(basis->played_hours).text,
                    format_amount(basis->recorded_hours).text);
 }
-
-void put_annotations(struct buf *out, const struct assignments *changes, const char *indent)
-{
-    for (size_t i = 0; i < changes->count; i++) {
-        const char *change = changes->items[i], *value = strchr(change, '=');
-
-        buf_printf(out, "%s%.*s: \"%s\"\n", indent, (int)(value - change), change, value + 1);
-    }
-}

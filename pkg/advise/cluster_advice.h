@@ -38,7 +38,5 @@ void put_totals(struct buf *out, const struct cluster_advice *cluster);
 void put_assumptions(struct buf *out, const struct cluster_advice *cluster);
 void put_warnings(struct buf *out, const struct cluster_advice *cluster);
 void put_basis(struct buf *out, const struct advice *advice);
-/* Lines of YAML, each after `indent`. */
-void put_annotations(struct buf *out, const struct assignments *changes, const char *indent);
 
 struct time_text format_amount(double amount); /* 0, 0.25, 12.5, 1,340 */

@@ -201,7 +201,7 @@ static void print_service(FILE *out, const struct advice *advice, size_t number)
     fputs("</div>\n", out);
     if (advice->changes.count > 0) {
         fputs("<pre># under spec.template.metadata.annotations\n", out);
-        put_annotations(&text, &advice->changes, "");
+        assignments_put_yaml(&text, &advice->changes, "");
         print_lines(out, &text, "", "\n");
         fputs("</pre>\n", out);
     }

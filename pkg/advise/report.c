@@ -42,7 +42,7 @@ static size_t number_of_set(struct assignments *sets, const struct assignments *
     struct buf yaml = {0};
     size_t at = 0;
 
-    put_annotations(&yaml, changes, "        ");
+    assignments_put_yaml(&yaml, changes, "        ");
     while (at < sets->count && !streq(sets->items[at], buf_text(&yaml)))
         at++;
     if (at == sets->count)
@@ -162,15 +162,7 @@ static cJSON *service_json(const struct advice *advice)
         add_amount(json, "gpusPerPod", advice->gpus);
     if (advice->remark.length > 0)
         add_text(json, "remark", buf_text(&advice->remark));
-
-    cJSON *annotations = cJSON_AddObjectToObject(json, "annotations");
-
-    for (size_t i = 0; i < advice->changes.count; i++) {
-        char *value = xstrdup(advice->changes.items[i]), *key = strsep(&value, "=");
-
-        add_text(annotations, key, value);
-        free(key);
-    }
+    assignments_add_json(json, &advice->changes);
     add_basis(cJSON_AddObjectToObject(json, "basis"), &advice->basis);
     return json;
 }

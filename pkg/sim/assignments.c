@@ -66,6 +66,28 @@ void assignments_put(struct buf *out, const struct assignments *list, const char
     }
 }
 
+void assignments_put_yaml(struct buf *out, const struct assignments *list, const char *indent)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        const char *change = list->items[i], *value = strchr(change, '=');
+
+        buf_printf(out, "%s%.*s: \"%s\"\n", indent, (int)(value - change), change, value + 1);
+    }
+}
+
+void assignments_add_json(cJSON *json, const struct assignments *list)
+{
+    cJSON *annotations = cJSON_AddObjectToObject(json, "annotations");
+
+    for (size_t i = 0; i < list->count; i++) {
+        char *key = xstrdup(list->items[i]), *value = key;
+
+        strsep(&value, "=");
+        cJSON_AddStringToObject(annotations, key, value);
+        free(key);
+    }
+}
+
 void assignments_free(struct assignments *list)
 {
     for (size_t i = 0; i < list->count; i++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/json.h"
 
 /* Owns copies of them. Zero-initialise it. */
 struct assignments {
@@ -15,4 +16,7 @@ void assignments_addf(struct assignments *list, const char *format, ...) PRINTF_
  * and so does one between braces. */
 void assignments_add_list(struct assignments *list, const char *text);
 void assignments_put(struct buf *out, const struct assignments *list, const char *separator);
+/* As annotations: lines of YAML, each after `indent`, or the object "annotations". */
+void assignments_put_yaml(struct buf *out, const struct assignments *list, const char *indent);
+void assignments_add_json(cJSON *json, const struct assignments *list);
 void assignments_free(struct assignments *list);

@@ -132,11 +132,8 @@ struct assignments candidate_assignments(const struct candidate *candidate, cons
         if (candidate->choices[i] == 0)
             continue;
 
-        char *assignment = xasprintf("%s=%s", setting_table[knob->setting].keys[ON_REVISION].name,
-                                     knob->values[candidate->choices[i] - 1]);
-
-        assignments_add(&assignments, assignment);
-        free(assignment);
+        assignments_addf(&assignments, "%s=%s", setting_table[knob->setting].keys[ON_REVISION].name,
+                         knob->values[candidate->choices[i] - 1]);
     }
     return assignments;
 }

@@ -1,7 +1,6 @@
 /* The annotations that tune may change, and the values that it tries for each. */
 #pragma once
 
-#include "settings/wait_goal.h"
 #include "sim/scenario.h"
 
 #define MOST_KNOBS 16
@@ -26,7 +25,6 @@ struct candidate {
 
 struct knob_limits {
     const struct scenario *present;
-    struct wait_goal goal;
     int32_t most_pods; /* that the load could use */
     msec span;         /* of the load that the settings are chosen on */
     bool stock;        /* only what Knative's own autoscaler understands */

@@ -92,14 +92,14 @@ static void print_verdict(FILE *out, const struct tuning *tuning)
 
 static void print_annotations(FILE *out, const struct assignments *changes)
 {
-    fputs(changes->count > 0 ? "\nAdd these under spec.template.metadata.annotations:\n\n"
-                             : "\nKeep the present settings.\n",
-          out);
-    for (size_t i = 0; i < changes->count; i++) {
-        const char *key = changes->items[i], *equals = strchr(key, '=');
+    struct buf yaml = {0};
 
-        fprintf(out, "        %.*s: \"%s\"\n", (int)(equals - key), key, equals + 1);
-    }
+    assignments_put_yaml(&yaml, changes, "        ");
+    if (changes->count > 0)
+        fprintf(out, "\nAdd these under spec.template.metadata.annotations:\n\n%s", buf_text(&yaml));
+    else
+        fputs("\nKeep the present settings.\n", out);
+    buf_free(&yaml);
 }
 
 void tuning_print_text(FILE *out, const struct trace *trace, const struct tuning *tuning)
@@ -111,19 +111,6 @@ void tuning_print_text(FILE *out, const struct trace *trace, const struct tuning
         print_changes(out, &tuning->proposals[i]);
     print_verdict(out, tuning);
     print_annotations(out, &tuning->chosen->changes);
-}
-
-static void add_annotations(cJSON *json, const struct assignments *changes)
-{
-    cJSON *annotations = cJSON_AddObjectToObject(json, "annotations");
-
-    for (size_t i = 0; i < changes->count; i++) {
-        char *key = xstrdup(changes->items[i]), *value = key;
-
-        strsep(&value, "=");
-        cJSON_AddStringToObject(annotations, key, value);
-        free(key);
-    }
 }
 
 static void add_outcome(cJSON *json, const struct outcome *outcome)
@@ -142,7 +129,7 @@ static cJSON *proposal_json(const struct proposal *proposal)
     cJSON *json = cJSON_CreateObject();
 
     cJSON_AddStringToObject(json, "label", proposal->name);
-    add_annotations(json, &proposal->changes);
+    assignments_add_json(json, &proposal->changes);
     for (enum trace_part part = 0; part < PART_COUNT; part++)
         add_outcome(cJSON_AddObjectToObject(json, PART_KEYS[part]), &proposal->outcomes[part]);
     return json;
@@ -167,7 +154,7 @@ void tuning_print_json(FILE *out, const struct trace *trace, const struct tuning
     cJSON_AddBoolToObject(json, "found", tuning->chosen->outcomes[FIRST_PART].meets_goal);
     if (tuning->obstacle.length > 0)
         cJSON_AddStringToObject(json, "obstacle", buf_text(&tuning->obstacle));
-    add_annotations(json, &tuning->chosen->changes);
+    assignments_add_json(json, &tuning->chosen->changes);
     add_notes(json, &tuning->notes);
     json_add_integer(json, "trials", (int64_t)tuning->trial_count);
     for (enum trace_part part = 0; part < PART_COUNT; part++) {

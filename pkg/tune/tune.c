@@ -148,11 +148,8 @@ static struct proposal *propose(struct tuner *tuner, const char *name, const str
 static void offer_wait_goal(struct tuner *tuner)
 {
     struct assignments changes = {0};
-    char *assignment =
-        xasprintf(AUTOSCALING_PREFIX "wait-goal=%s", wait_goal_format(tuner->tuning->goal).text);
 
-    assignments_add(&changes, assignment);
-    free(assignment);
+    assignments_addf(&changes, AUTOSCALING_PREFIX "wait-goal=%s", wait_goal_format(tuner->tuning->goal).text);
     propose_changes(tuner, "wait-goal", changes);
 }
 
@@ -250,7 +247,6 @@ static bool tune_from(struct tuner *tuner, const struct scenario *present, struc
     tuner->budget = MAX(FEWEST_TRIALS, MIN(affordable, MOST_TRIALS));
     tuner->knobs = knobs_for(&(struct knob_limits){
         .present = present,
-        .goal = tuning->goal,
         .most_pods = (int32_t)fmin(most_pods, INT32_MAX),
         .span = (msec)first.seconds * SECOND,
         .stock = tuner->options->source->stock,

@@ -217,7 +217,7 @@ static void assert_changes(struct advice *advice, const char *expected)
 {
     struct buf yaml = {0};
 
-    put_annotations(&yaml, &advice->changes, "");
+    assignments_put_yaml(&yaml, &advice->changes, "");
     assert_string_equal(buf_text(&yaml), expected);
     buf_free(&yaml);
     advice_free(advice);

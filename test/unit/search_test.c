@@ -48,8 +48,8 @@ TEST(every_value_of_every_knob_is_valid_and_within_the_limits)
 {
     struct scenario present = {.container_concurrency = 1};
     bool kept[SETTING_COUNT] = {false};
-    struct knobs knobs = knobs_for(&(struct knob_limits){
-        .present = &present, .goal = {0.99, SECOND}, .most_pods = INT32_MAX, .span = HOUR, .kept = kept});
+    struct knobs knobs = knobs_for(
+        &(struct knob_limits){.present = &present, .most_pods = INT32_MAX, .span = HOUR, .kept = kept});
 
     assert_true(knobs.count > 0);
     for (const struct knob *knob = knobs.items; knob < knobs.items + knobs.count; knob++) {
