@@ -21,14 +21,6 @@ struct answer {
     CURLcode result;
 };
 
-static size_t collect(char *data, size_t size, size_t count, void *arg)
-{
-    struct buf *body = arg;
-
-    buf_append(body, data, size * count);
-    return body->overflowed ? 0 : size * count;
-}
-
 static void set_pem(CURL *easy, CURLoption option, const cJSON *text)
 {
     struct curl_blob blob = {(void *)json_text(text), strlen(json_text(text)), CURL_BLOB_COPY};
@@ -59,7 +51,7 @@ static struct answer ask(const char *address, const char *path, const cJSON *int
     curl_easy_setopt(easy, CURLOPT_PROXY, "");
     curl_easy_setopt(easy, CURLOPT_TIMEOUT, TIMEOUT_SECONDS);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, collect);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, buf_write);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, &body);
     if (introduction)
         show_pass(easy, introduction);

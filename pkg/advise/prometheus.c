@@ -29,11 +29,6 @@ struct prometheus {
     struct assignments warnings;
 };
 
-static size_t keep_reply(const char *bytes, size_t size, size_t count, void *reply)
-{
-    return buf_append(reply, bytes, size * count) ? size * count : 0;
-}
-
 struct prometheus *prometheus_new(const struct prometheus_options *options)
 {
     struct prometheus *prometheus = xcalloc(1, sizeof *prometheus);
@@ -47,7 +42,7 @@ struct prometheus *prometheus_new(const struct prometheus_options *options)
     curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "gzip");
     curl_easy_setopt(easy, CURLOPT_TIMEOUT, TIMEOUT_SECONDS);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, prometheus->error);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, keep_reply);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, buf_write);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, &prometheus->reply);
     if (options->ca_file)
         curl_easy_setopt(easy, CURLOPT_CAINFO, options->ca_file);

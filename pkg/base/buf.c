@@ -29,6 +29,11 @@ bool buf_append(struct buf *buf, const void *bytes, size_t length)
     return true;
 }
 
+size_t buf_write(char *bytes, size_t size, size_t count, void *buf)
+{
+    return buf_append(buf, bytes, size * count) ? size * count : 0;
+}
+
 bool buf_puts(struct buf *buf, const char *text)
 {
     return buf_append(buf, text, strlen(text));

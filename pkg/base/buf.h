@@ -14,6 +14,7 @@ struct buf {
 bool buf_append(struct buf *buf, const void *bytes, size_t length);
 bool buf_puts(struct buf *buf, const char *text);
 bool buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
+size_t buf_write(char *bytes, size_t size, size_t count, void *buf); /* for CURLOPT_WRITEFUNCTION */
 
 /* Foreign text, made safe for where it goes. Bytes that are not UTF-8 become U+FFFD. */
 void buf_put_json(struct buf *buf, const char *text);      /* a JSON string, with its quotes */

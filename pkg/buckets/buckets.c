@@ -11,6 +11,7 @@
 #include "buckets/spread.h"
 #include "kube/lease.h"
 #include "kube/watch.h"
+#include "net/watcher.h"
 
 #define RELEASE_DEADLINE ((msec)2500)
 #define RESYNC_INTERVAL (30 * SECOND)
@@ -46,13 +47,6 @@ struct buckets {
     void (*released)(void *arg);
     void *released_arg;
 };
-
-static void start_timer(struct buckets *buckets, ev_timer *timer, msec delay)
-{
-    ev_timer_stop(buckets->loop, timer);
-    ev_timer_set(timer, in_seconds(delay), 0);
-    ev_timer_start(buckets->loop, timer);
-}
 
 static void forget_holder(struct bucket *bucket)
 {
@@ -169,9 +163,9 @@ static void on_spread(struct ev_loop *loop UNUSED, ev_timer *timer, int events U
         buckets->fruitless_asks++;
     }
     /* Backs off, so that a replica that asks and then fails to take does not keep unseating the holder. */
-    start_timer(buckets, timer,
-                backoff_delay(wanted >= 0 ? buckets->fruitless_asks : 1, buckets->config.timing.retry_period,
-                              5 * MINUTE));
+    timer_restart(buckets->loop, timer,
+                  backoff_delay(wanted >= 0 ? buckets->fruitless_asks : 1,
+                                buckets->config.timing.retry_period, 5 * MINUTE));
 }
 
 static void contend(struct buckets *buckets)
@@ -193,7 +187,7 @@ static void contend(struct buckets *buckets)
         buckets->each[i].lease = lease_new(buckets->loop, buckets->kube, &options);
     }
     if (several)
-        start_timer(buckets, &buckets->spread, buckets->config.timing.retry_period);
+        timer_restart(buckets->loop, &buckets->spread, buckets->config.timing.retry_period);
     else
         buckets->watch_selector = xasprintf("metadata.name=%s", buckets->names[0]);
     struct kube_selection selection = {.resource = &LEASES,
@@ -268,7 +262,7 @@ struct buckets *buckets_new(struct ev_loop *loop, struct kube *kube, const struc
     if (stateful)
         assign_by_ordinal(buckets, &set);
     if (stateful || options->dry_run)
-        start_timer(buckets, &buckets->announce_fixed, 0);
+        timer_restart(buckets->loop, &buckets->announce_fixed, 0);
     else
         contend(buckets);
     return buckets;
@@ -279,7 +273,7 @@ static void on_lease_left(void *arg)
     const struct bucket *bucket = arg;
     struct buckets *buckets = bucket->all;
     if (buckets->unreleased > 0 && --buckets->unreleased == 0)
-        start_timer(buckets, &buckets->release_over, 0);
+        timer_restart(buckets->loop, &buckets->release_over, 0);
 }
 
 void buckets_release(struct buckets *buckets, void (*done)(void *arg), void *arg)
@@ -296,7 +290,7 @@ void buckets_release(struct buckets *buckets, void (*done)(void *arg), void *arg
             bucket->held = false;
         }
     }
-    start_timer(buckets, &buckets->release_over, buckets->unreleased > 0 ? RELEASE_DEADLINE : 0);
+    timer_restart(buckets->loop, &buckets->release_over, buckets->unreleased > 0 ? RELEASE_DEADLINE : 0);
 }
 
 void buckets_free(struct buckets *buckets)

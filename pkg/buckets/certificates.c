@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "kube/lease.h"
 
+#define CERTIFICATES_LEASE "kpad-replicas"
 #define ENTRY_PREFIX "kpad/replica-"
 /* Anyone who can open a connection to a replica can make it refresh. */
 #define REFRESH_PAUSE SECOND

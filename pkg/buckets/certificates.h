@@ -4,8 +4,6 @@
 
 #include "kube/client.h"
 
-#define CERTIFICATES_LEASE "kpad-replicas"
-
 struct certificates;
 
 /* The strings must outlive the list. */

@@ -25,8 +25,8 @@ static msec read_duration(struct pairs data, const char *key, const char *legacy
         key = legacy_key;
     const char *text = pairs_get(data, key);
     int64_t nanoseconds = 0;
-    if (!text || (parse_duration(text, &nanoseconds) && nanoseconds >= 1000000))
-        return nanoseconds / 1000000;
+    if (!text || (parse_duration(text, &nanoseconds) && nanoseconds >= NANOSECONDS_PER_MSEC))
+        return nanoseconds / NANOSECONDS_PER_MSEC;
     log_warning(
         "config-leader-election: %s: \"%s\" is not a positive duration such as 10s; using the default", key,
         text);

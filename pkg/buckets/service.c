@@ -2,6 +2,7 @@
 
 #include "base/backoff.h"
 #include "base/log.h"
+#include "net/watcher.h"
 
 /* In the order in which they are written. */
 enum part { SERVICE, SLICE, ENDPOINTS, PARTS };
@@ -125,8 +126,7 @@ static void retry_later(struct bucket_service *service, const struct kube_reply 
         "cannot point %s %s at this pod, so peers reach it only by its IP; retrying: %s",
         KINDS[service->part].resource.kind, service->name, reply->error);
     msec delay = backoff_delay(service->failures, SECOND, 5 * MINUTE);
-    ev_timer_set(&service->retry, in_seconds(MAX(delay, reply->retry_after)), 0);
-    ev_timer_start(service->loop, &service->retry);
+    timer_restart(service->loop, &service->retry, MAX(delay, reply->retry_after));
 }
 
 static void on_reply(void *arg, const struct kube_reply *reply)

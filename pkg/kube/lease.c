@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "net/watcher.h"
 
 /* Each annotation names the replica that it is about, so one that stock's autoscaler keeps on the Lease has
  * no effect. */
@@ -80,9 +81,8 @@ static void write_claim(const struct election *election, cJSON *spec, cJSON *ann
 
 static void write_held_at(cJSON *metadata)
 {
-    char seconds[24];
-    snprintf(seconds, sizeof(seconds), "%jd", (intmax_t)(clock_wall() / SECOND));
-    cJSON_AddStringToObject(cJSON_AddObjectToObject(metadata, "labels"), HELD_AT, seconds);
+    json_add_format(cJSON_AddObjectToObject(metadata, "labels"), HELD_AT, "%jd",
+                    (intmax_t)(clock_wall() / SECOND));
 }
 
 /* A whole Lease, or else a merge patch, which keeps what others have put on it. The version makes the patch
@@ -130,9 +130,7 @@ static void tell_changes(struct lease *lease, msec now)
 
 static void wake_in(struct lease *lease, msec delay)
 {
-    ev_timer_stop(lease->loop, &lease->timer);
-    ev_timer_set(&lease->timer, in_seconds(delay), 0);
-    ev_timer_start(lease->loop, &lease->timer);
+    timer_restart(lease->loop, &lease->timer, delay);
 }
 
 static void accept_record(struct lease *lease, const struct lease_record *record, msec now)

@@ -33,7 +33,7 @@ static void check_annotation(const struct review *review, const struct pair *pai
     else if (!setting_parse(row, ON_REVISION, pair->value, &value))
         findings_report(findings, FINDING_ERROR, pair->key, "%s: %s; it is ignored", pair->key,
                         setting_complaint(row, ON_REVISION, pair->value).text);
-    else if (review->settings.sources[row] < FROM_ANNOTATION)
+    else if (!is_annotated(&review->settings, row))
         findings_report(findings, FINDING_ERROR, pair->key,
                         "%s: \"%.100s\" needs allow-zero-initial-scale in " CONFIG_AUTOSCALER
                         "; it is ignored",
@@ -43,7 +43,7 @@ static void check_annotation(const struct review *review, const struct pair *pai
 /* The annotation that a setting came from, or NULL. */
 static const char *annotation_of(const struct review *review, enum setting setting)
 {
-    bool annotated = review->settings.sources[setting] >= FROM_ANNOTATION;
+    bool annotated = is_annotated(&review->settings, setting);
     return annotated ? setting_given(setting, ON_REVISION, review->annotations).key : NULL;
 }
 

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <glib.h>
 
+#include "base/env.h"
+
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/_+-"
 
 enum { LONGEST_NAME = 64 };
@@ -30,9 +32,7 @@ static GTimeZone *read_file(const char *folder, const char *name)
 
 struct zone *zone_load(const char *name, struct err *err)
 {
-    const char *folder = getenv("TZDIR");
-    if (!folder || !*folder)
-        folder = "/usr/share/zoneinfo";
+    const char *folder = env_or("TZDIR", "/usr/share/zoneinfo");
     GTimeZone *offsets = streq(name, "UTC") ? g_time_zone_new_utc() : read_file(folder, name);
     if (!offsets) {
         err_set(err, "\"%.64s\" is not a time zone in %s, such as Europe/Berlin or UTC", name, folder);

@@ -23,11 +23,6 @@ static void probe_free(struct probe *probe)
     free(probe);
 }
 
-static size_t on_body(char *bytes, size_t size UNUSED, size_t length, void *body)
-{
-    return buf_append(body, bytes, length) ? length : 0;
-}
-
 static bool judge(const struct buf *body, CURL *easy, CURLcode result, const char *error, struct err *err)
 {
     long status = 0;
@@ -71,7 +66,7 @@ struct probe *probe_start(struct transfers *transfers, const struct probe_target
     CURL *easy = transfer_easy(probe->url);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "Knative-Autoscaling-Probe");
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)TIMEOUT);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, buf_write);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, &probe->body);
     /* A kept connection would show where the Service led earlier, not where it leads now. */
     curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, 1L);

@@ -59,11 +59,6 @@ static bool wants_more(const struct service_sample *sample)
            sample->answer_count + sample->awaited < MIN(sample->pods, 2 * wanted);
 }
 
-static size_t on_body(char *bytes, size_t size UNUSED, size_t length, void *body)
-{
-    return buf_append(body, bytes, length) ? length : 0;
-}
-
 static struct scrape_reply reply_from(CURL *easy, const struct buf *body, CURLcode result, const char *error)
 {
     if (result != CURLE_OK && !body->overflowed)
@@ -110,7 +105,7 @@ static void ask(struct service_sample *sample)
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)SCRAPE_TIMEOUT);
     curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 1L); /* a kept connection would lead to the same pod again */
     curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, 1L);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, buf_write);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, &request->body);
     request->transfer = transfer_start(
         context->transfers, easy, curl_slist_append(NULL, "Accept: " SCRAPE_CONTENT_TYPE), on_done, request);
