@@ -111,13 +111,13 @@ static struct burst *predecessor(struct periods *periods, double before)
 static const struct burst *begin_pattern(struct periods *periods)
 {
     const struct burst *third = &periods->latest;
-    struct burst *second = predecessor(periods, third->at),
-                 *first = second ? predecessor(periods, second->at) : NULL;
+    struct burst *second = predecessor(periods, third->at);
     double period = second ? third->at - second->at : 0;
 
-    if (period < SHORTEST_PERIOD || period > LONGEST_PERIOD)
+    if (!second || period < SHORTEST_PERIOD || period > LONGEST_PERIOD)
         return NULL;
 
+    struct burst *first = predecessor(periods, second->at);
     double off = first ? fabs(second->at - first->at - period) : INFINITY;
 
     if (first && off <= sqrt(period)) {

@@ -65,11 +65,12 @@ void risk_observe(struct risk *risk, const struct terms *terms, struct risk_samp
     struct lateness *origin = &risk->at_level[level_of(risk->calm_root)];
     double typical = pow(fmin(1, pow(risk->calm_root + 1, 2) / (sample.busy * per_slot + 1)), 2);
 
-    for (int margin = 0; margin < MARGINS; margin++, width *= widening) {
+    for (int margin = 0; margin < MARGINS; margin++) {
         double side = fmax(0, root + LOWEST_MARGIN + width - MARGIN_SCALE);
         double slots = fmax(1, round(side * side / per_slot / terms->slots)) * terms->slots;
         double before = risk->backlog[margin];
 
+        width *= widening;
         /* Wider margins have no queue either. */
         if (before == 0 && sample.met <= slots)
             break;

@@ -1,7 +1,5 @@
 #include "settings/signals.h"
 
-#include <strings.h>
-
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
