@@ -7,7 +7,7 @@ double pool_weight(const struct pool_spec *spec, const struct footprint *footpri
     double amount = footprint_amount(footprint, spec->resource);
 
     return amount > 0 && footprint_selects(footprint, spec->node_selector)
-               ? fmax(1, amount_of(fmin(amount, INT64_MAX)))
+               ? fmax(1, amount_of(fmin(amount, (double)INT64_MAX)))
                : 0;
 }
 
