@@ -51,10 +51,11 @@ static void time_start(struct timing *timing, const struct second *before, const
     timing->starting++;
     if (timing->awaited > 0 && now->ready >= timing->awaited)
         learn_start(timing, timing->starting);
+    else if (before->wall > 0 && now->replicas > before->replicas &&
+             now->ready > fmax(before->ready, before->replicas))
+        learn_start(timing, 1); /* ordered and ready since the last look */
     if (now->ready >= timing->awaited || now->replicas < timing->awaited || now->ready < before->ready)
         timing->awaited = 0;
-    else if (now->ready > before->replicas && before->wall > 0) /* ordered and ready since the last look */
-        learn_start(timing, 1);
     /* Pods that were ordered earlier have a head start, so the first one after them is timed. */
     if (timing->awaited == 0 && now->replicas > before->replicas && now->ready <= before->replicas) {
         timing->awaited = before->replicas + 1;

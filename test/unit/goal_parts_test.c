@@ -8,7 +8,8 @@ static struct second before;
 
 static void see_pods(struct timing *timing, int32_t ready, int32_t replicas, int32_t terminating)
 {
-    struct second now = {.ready = ready, .replicas = replicas, .terminating = terminating};
+    struct second now = {
+        .wall = before.wall + 1, .ready = ready, .replicas = replicas, .terminating = terminating};
 
     timing_observe(timing, &before, &now);
     before = now;
@@ -44,6 +45,19 @@ TEST(a_pod_that_is_cancelled_or_was_already_starting_is_not_timed)
     for (size_t i = 0; i < COUNT_OF(seconds); i++)
         see_pods(&timing, seconds[i][0], seconds[i][1], 0);
     assert_true(timing.starts == 1 && timing.start == 4);
+}
+
+TEST(a_pod_that_is_ready_within_a_second_is_timed_unless_it_was_there_before)
+{
+    struct timing timing = {0};
+
+    before = (struct second){0};
+    see_pods(&timing, 5, 5, 0);
+    see_pods(&timing, 5, 2, 0);
+    see_pods(&timing, 5, 5, 0);
+    assert_true(timing.starts == 0);
+    see_pods(&timing, 6, 6, 0);
+    assert_true(timing.starts == 1 && timing.start == 1);
 }
 
 TEST(a_pod_that_never_goes_is_not_timed_for_ever)
