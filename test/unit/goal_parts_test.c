@@ -310,6 +310,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(start_times_that_vary_give_a_longer_lead_and_an_outage_counts_little),
         cmocka_unit_test(a_pod_that_is_cancelled_or_was_already_starting_is_not_timed),
+        cmocka_unit_test(a_pod_that_is_ready_within_a_second_is_timed_unless_it_was_there_before),
         cmocka_unit_test(a_pod_that_never_goes_is_not_timed_for_ever),
         cmocka_unit_test(the_rate_follows_a_clear_change_and_ignores_chance),
         cmocka_unit_test(bursts_that_were_seen_raise_the_risk_at_their_level_most),
