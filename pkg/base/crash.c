@@ -62,6 +62,12 @@ static char *put_hex(char *end, uintptr_t number)
     return end;
 }
 
+/* The kernel drops the unhandled signals of a container's first process, except those of a real fault. */
+static void exit_as_if_killed(int signal_number)
+{
+    _exit(128 + signal_number);
+}
+
 static void report(int signal_number)
 {
     static char line[1024 + 20 * FRAMES_LIMIT];
@@ -77,10 +83,12 @@ static void report(int signal_number)
     for (int i = 0; i < count; i++) /* as offsets into the program, for addr2line */
         end = put_hex(i > 0 ? stpcpy(end, " ") : end, (uintptr_t)frames[i] - load_address);
     end = stpcpy(end, "\"}\n");
+    signal(SIGALRM, exit_as_if_killed);
     alarm(1); /* in case nobody reads stderr */
     UNUSED ssize_t written = write(STDERR_FILENO, line, (size_t)(end - line));
 
     raise(signal_number);
+    exit_as_if_killed(signal_number);
 }
 
 void crash_report_install(void)

@@ -2,9 +2,12 @@
 
 import base64
 import contextlib
+import os
 import resource
 import signal
 import socket
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -103,3 +106,19 @@ def test_a_fatal_signal_leaves_a_report(kpad):
     line = kpad.logs("fatal signal SIGABRT", severity="CRITICAL")
     assert len(line["build_id"]) == 40 and line["backtrace"].count("0x") > 2 and "knative.dev/key" in line
     assert kpad.await_exit() == -signal.SIGABRT
+
+
+def test_a_fatal_signal_ends_the_first_process_of_a_container(cluster):
+    container = ["unshare", "--map-root-user", "--pid", "--kill-child"]
+    if subprocess.run([*container, "true"], capture_output=True).returncode != 0:
+        pytest.skip("this machine allows no user namespaces")
+    kpad = cluster.add_kpad()
+    kpad.command = [*container, *kpad.command]
+    outside = kpad.start().process.pid
+    first = int(Path(f"/proc/{outside}/task/{outside}/children").read_text())
+    if "libasan" in Path(f"/proc/{first}/maps").read_text():
+        kpad.kill()
+        pytest.skip("the sanitizer reports instead")
+    os.kill(first, signal.SIGABRT)
+    assert kpad.await_exit() == 128 + signal.SIGABRT
+    assert len(kpad.log("fatal signal")) == 1
