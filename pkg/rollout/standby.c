@@ -54,8 +54,8 @@ static int32_t pods_to_keep(const struct standby *standby, const struct rollout_
                        : MIN(standby->pods, pods_for_share(in, as_before, standby->percent));
 }
 
-/* For a window after traffic has moved, the revisions' averages count it twice, so the standby does not grow.
- * It shrinks only when the load has been lower for a window. */
+/* For a window after traffic has moved, the revisions' averages count it twice or not at all, so the standby
+ * keeps its size. It shrinks only when the load has been lower for a window. */
 static void resize(struct standby *standby, const struct rollout_input *in, struct worth worth)
 {
     int32_t pods = MAX(pods_for_share(in, worth.all, standby->percent), pods_to_keep(standby, in, worth));
@@ -68,7 +68,7 @@ static void resize(struct standby *standby, const struct rollout_input *in, stru
             standby->pods = pods;
     } else if (standby->low_since == 0) {
         standby->low_since = whole_seconds(in->now);
-    } else if (in->now >= standby->low_since + window) {
+    } else if (in->now >= MAX(standby->low_since + window, standby->moved + time_to_settle(in))) {
         standby->pods = pods;
         standby->low_since = 0;
     }

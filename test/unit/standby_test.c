@@ -129,6 +129,21 @@ TEST(its_pods_stay_for_the_traffic_although_the_request_is_removed_in_the_same_e
     assert_false(rollout_status_is_live(&b->status));
 }
 
+TEST(traffic_that_arrives_just_before_it_would_shrink_finds_its_pods)
+{
+    begin(0);
+    ask(100, NEVER);
+    pass(SECOND);
+    model.load = 70;
+    pass(WINDOW - SECOND);
+    move_traffic(1);
+    model.now += 2 * SECOND;
+    act();
+    assert_true(b->load == 0 && b->replicas == 8);
+    pass(2 * WINDOW);
+    assert_int_equal(b->replicas, 7);
+}
+
 TEST(a_rollback_finds_the_pods_and_their_load_is_not_counted_twice)
 {
     begin(10 * MINUTE);
@@ -230,6 +245,7 @@ int main(void)
         cmocka_unit_test(it_grows_with_the_load_at_once_and_shrinks_after_a_window),
         cmocka_unit_test(it_ends_at_its_time_and_leaves_nothing_behind),
         cmocka_unit_test(its_pods_stay_for_the_traffic_although_the_request_is_removed_in_the_same_edit),
+        cmocka_unit_test(traffic_that_arrives_just_before_it_would_shrink_finds_its_pods),
         cmocka_unit_test(a_rollback_finds_the_pods_and_their_load_is_not_counted_twice),
         cmocka_unit_test(it_does_not_shrink_because_the_revision_with_the_traffic_is_broken),
         cmocka_unit_test(it_takes_only_what_the_load_leaves_of_a_services_maximum),
