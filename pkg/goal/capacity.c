@@ -79,7 +79,8 @@ static void watch(struct capacity *capacity, struct capacity_sample sample)
     bool slow = holds_more(recent, sample, capacity->calm_length);
     bool suspect = slow || (sample.unlimited && !capacity->tried &&
                             holds_more(recent, sample, 2 * capacity->first_answer));
-    bool may_queue = (sample.unlimited || sample.full) && recent->arrivals > QUICKER * recent->finished;
+    bool may_queue = (sample.unlimited || sample.full || capacity->limit > 0) &&
+                     recent->arrivals > QUICKER * recent->finished;
     /* What is left in the first pods after a trial would make each next one find a lower limit. */
     bool draining =
         sample.lopsided && capacity->limit > 0 && recent->finished / recent->pods < QUICKER * capacity->found;
@@ -182,6 +183,10 @@ double capacity_observe(struct capacity *capacity, struct capacity_sample sample
         capacity->calm_length = sample.usual_length;
     else if (capacity->slow_for == 0 && capacity->trial.pods == 0)
         capacity->calm_length = fmin(sample.usual_length, capacity->calm_length * (1 + calm_rise));
+    /* If pods were full from the start, the usual length includes their queue. A quiet moment shows better.
+     */
+    if (!capacity->tried && !sample.unlimited && recent->finished >= RECENT_REQUESTS / 2)
+        capacity->calm_length = fmin(capacity->calm_length, length_of(recent));
     if (capacity->limit > 0)
         capacity->limit = fmax(capacity->limit, surely);
     if (capacity->trial.pods > 0)

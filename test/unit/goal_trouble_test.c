@@ -127,6 +127,25 @@ TEST(a_queue_inside_the_application_is_found_counted_and_cleared)
     }
 }
 
+TEST(pods_that_are_full_from_the_first_request_show_their_limit_too)
+{
+    for (int start = 3; start <= 6; start++) {
+        world_begin("95% within 1s", 5, start);
+        world.works_on = 1;
+        world_load(7, 0.5, 75);
+        assert_int_equal(world_run(0, 100).late, 0);
+    }
+}
+
+TEST(a_limit_is_checked_again_before_the_pods_are_full)
+{
+    world_begin("95% within 1s", 50, 5);
+    world.works_on = 2;
+    world_load(2, 0.5, 30);
+    world_load(14, 0.5, 120);
+    assert_true(late_percent(world_run(0, 1200)) < 2.5);
+}
+
 /* After a calm start, the load needs so many pods of an application that has no containerConcurrency. */
 static void overload(int workers, double length, double pods, const char *signals)
 {
@@ -236,6 +255,8 @@ int main(void)
         WORLD_TEST(a_cap_is_named_and_leaves_no_debt),
         WORLD_TEST(pods_that_never_come_are_named_and_not_multiplied),
         WORLD_TEST(a_queue_inside_the_application_is_found_counted_and_cleared),
+        WORLD_TEST(pods_that_are_full_from_the_first_request_show_their_limit_too),
+        WORLD_TEST(a_limit_is_checked_again_before_the_pods_are_full),
         WORLD_TEST(a_backlog_in_the_first_pod_does_not_make_the_others_look_small),
         WORLD_TEST(what_a_signal_has_shown_outlasts_a_restart_and_a_deploy),
         WORLD_TEST(a_queue_of_long_requests_is_not_taken_for_their_length),
