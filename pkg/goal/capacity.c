@@ -184,7 +184,8 @@ double capacity_observe(struct capacity *capacity, struct capacity_sample sample
     else if (capacity->slow_for == 0 && capacity->trial.pods == 0)
         capacity->calm_length = fmin(sample.usual_length, capacity->calm_length * (1 + calm_rise));
     /* The usual length of pods that were full from the start includes their queue; a lull's does not. */
-    if (!capacity->tried && !sample.unlimited && recent->finished >= RECENT_REQUESTS / 2)
+    if (++capacity->age < CALM_MEMORY && !capacity->tried && !sample.unlimited &&
+        recent->finished >= RECENT_REQUESTS / 2)
         capacity->calm_length = fmin(capacity->calm_length, length_of(recent));
     if (capacity->limit > 0)
         capacity->limit = fmax(capacity->limit, surely);

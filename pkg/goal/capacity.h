@@ -34,7 +34,7 @@ struct capacity {
     double calm_length;       /* of a request that does not wait: the usual one, but slow to rise */
     double proven;            /* the highest rate lately */
     double first_answer;      /* how long that took */
-    double slow_for;
+    double age, slow_for;
     struct trial trial;
 };
 
