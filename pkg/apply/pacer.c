@@ -8,6 +8,7 @@
 #define SLOTS_BESIDE_SCALING 10
 /* Requests wait for a wake-up, so nothing else may take its last slots. */
 #define SLOTS_BESIDE_WAKING 14
+#define LONGEST_AFTERMATH (SECOND / 2)
 
 static const size_t SLOTS[URGENCY_COUNT] = {
     [URGENCY_WAKE] = IN_FLIGHT_LIMIT,
@@ -46,6 +47,16 @@ msec pacer_wait(struct pacer *pacer, enum urgency urgency, msec now)
     pacer->tokens = MIN(pacer->burst, pacer->tokens + in_seconds(now - pacer->tokens_at) * pacer->qps);
     pacer->tokens_at = now;
     return pacer->tokens >= 1 ? 0 : 1 + (msec)((1 - pacer->tokens) / pacer->qps * SECOND);
+}
+
+msec pacer_rush_left(struct pacer *pacer, bool urgent, msec now)
+{
+    if (urgent && !pacer->rushing)
+        pacer->rush_began = now;
+    else if (!urgent && pacer->rushing)
+        pacer->rush_ends = now + MIN((now - pacer->rush_began) / 2, LONGEST_AFTERMATH);
+    pacer->rushing = urgent;
+    return urgent ? NEVER : MAX(0, pacer->rush_ends - now);
 }
 
 void pacer_take_slot(struct pacer *pacer, enum urgency urgency)

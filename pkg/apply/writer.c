@@ -288,18 +288,23 @@ static void send_one(struct write_job *job)
     free(body);
 }
 
-static bool has_urgent_work(const struct writer *writer)
+static msec rush_left(struct writer *writer)
 {
-    return writer->queues[URGENCY_WAKE] || writer->queues[URGENCY_SCALE_UP] ||
-           writer->pacer.sent[URGENCY_WAKE] > 0 || writer->pacer.sent[URGENCY_SCALE_UP] > 0;
+    bool urgent = writer->queues[URGENCY_WAKE] || writer->queues[URGENCY_SCALE_UP] ||
+                  writer->pacer.sent[URGENCY_WAKE] > 0 || writer->pacer.sent[URGENCY_SCALE_UP] > 0;
+
+    return pacer_rush_left(&writer->pacer, urgent, clock_mono());
 }
 
 static msec wait_of(struct writer *writer, const struct write_job *job)
 {
     msec now = clock_mono(), wait = pacer_wait(&writer->pacer, job->urgency, now);
 
-    if (job->urgency == URGENCY_ROUTINE && has_urgent_work(writer))
-        wait = MAX(wait, job->waiting_since + ROUTINE_PATIENCE - now);
+    if (job->urgency == URGENCY_ROUTINE) {
+        msec rush = rush_left(writer);
+
+        wait = MAX(wait, MIN(rush, job->waiting_since + ROUTINE_PATIENCE - now));
+    }
     return wait;
 }
 
@@ -319,9 +324,14 @@ static void send_all(struct writer *writer)
             send_one(job);
         }
     }
+
+    msec rush = rush_left(writer);
+
+    if (rush > 0)
+        shortest_wait = MIN(shortest_wait, rush);
     if (shortest_wait != NEVER)
         resume_in(writer, shortest_wait);
-    kube_events_pause(writer->options.notifier->events, has_urgent_work(writer));
+    kube_events_pause(writer->options.notifier->events, rush > 0);
 }
 
 static void resume(struct ev_loop *loop, ev_timer *timer, UNUSED int events)

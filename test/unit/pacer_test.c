@@ -55,6 +55,19 @@ TEST(a_rate_limit_allows_one_burst_however_long_the_pause_was)
     assert_int_equal(pacer_wait(&pacer, URGENCY_SCALE_UP, HOUR + 250), 0);
 }
 
+TEST(a_rush_outlasts_its_writes_by_half_but_not_by_long)
+{
+    struct pacer pacer = pacer_make(0, 0, 0);
+
+    assert_int_equal(pacer_rush_left(&pacer, false, 1000), 0);
+    assert_int_equal(pacer_rush_left(&pacer, true, 1000), NEVER);
+    assert_int_equal(pacer_rush_left(&pacer, true, 1200), NEVER);
+    assert_int_equal(pacer_rush_left(&pacer, false, 1300), 150);
+    assert_int_equal(pacer_rush_left(&pacer, false, 1450), 0);
+    pacer_rush_left(&pacer, true, 2000);
+    assert_int_equal(pacer_rush_left(&pacer, false, 2000 + MINUTE), 500);
+}
+
 TEST(deletion_costs_neither_wait_for_the_rate_limit_nor_use_it_up)
 {
     struct pacer pacer = pacer_make(1, 1, 0);
@@ -72,6 +85,7 @@ int main(void)
         cmocka_unit_test(slow_scale_downs_leave_room_for_scale_ups),
         cmocka_unit_test(wake_ups_may_take_every_slot_and_an_answer_frees_one),
         cmocka_unit_test(a_rate_limit_allows_one_burst_however_long_the_pause_was),
+        cmocka_unit_test(a_rush_outlasts_its_writes_by_half_but_not_by_long),
         cmocka_unit_test(deletion_costs_neither_wait_for_the_rate_limit_nor_use_it_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
